@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.26)
+project(coevo LANGUAGES C)
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module Development.SABIModule)
+find_package(Cython MODULE REQUIRED)
+include(UseCython)
+
+set(CORE ${PROJECT_SOURCE_DIR}/src/coevo/_core)
+
+# A debug build keeps Cython's bounds checks.
+set(DIRECTIVES language_level=3,cdivision=True,wraparound=False,auto_pickle=False)
+if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+  string(APPEND DIRECTIVES ,boundscheck=False,initializedcheck=False)
+endif()
+
+# cpu.pyx tests for the same features before a level is imported.
+set(LEVELS baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND LEVELS avx2 avx512)
+endif()
+set(FLAGS_avx2 -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
+set(FLAGS_avx512 ${FLAGS_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vpopcntdq)
+
+function(add_core_module source name)
+  cython_transpile(${CORE}/${source}.pyx LANGUAGE C
+    MODULE_NAME coevo._core.${name} OUTPUT ${name}.c OUTPUT_VARIABLE generated
+    CYTHON_ARGS --directive ${DIRECTIVES} -I ${PROJECT_SOURCE_DIR}/src)
+  python_add_library(${name} MODULE ${generated} WITH_SOABI USE_SABI 3.11)
+  target_include_directories(${name} PRIVATE ${CORE})
+  # Vector arguments never cross a module boundary, so their calling convention is moot.
+  target_compile_options(${name} PRIVATE -fno-math-errno -Wno-psabi ${ARGN})
+  install(TARGETS ${name} DESTINATION coevo/_core)
+endfunction()
+
+foreach(source cpu)
+  add_core_module(${source} ${source})
+endforeach()
+
+foreach(source counts distance)
+  foreach(level ${LEVELS})
+    add_core_module(${source} ${source}_${level} ${FLAGS_${level}})
+  endforeach()
+endforeach()

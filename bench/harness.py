@@ -1,0 +1,101 @@
+"""Timing, memory and reporting for the benchmark's rows."""
+
+import os
+import subprocess
+import sys
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+DATA = Path(os.environ.get("COEVO_SHARED", Path(__file__).parents[2] / "shared")) / "data"
+CASES = {}
+
+
+class Unavailable(Exception):
+    """A peer or a data set that a case needs is not on this machine."""
+
+
+def case(function):
+    CASES[function.__name__.replace("_", "-")] = function
+    return function
+
+
+def shared(name):
+    if not (DATA / name).exists():
+        raise Unavailable(f"{DATA / name} is absent")
+    return DATA / name
+
+
+def best_time(work, budget=4.0):
+    """The least time of 3 to 30 runs after a warm-up, and the answer. A long run counts once."""
+    start = time.perf_counter()
+    answer = work()
+    times = [time.perf_counter() - start]
+    if times[0] > 60:
+        return times[0], answer
+    while len(times) < 4 or (len(times) <= 30 and sum(times[1:]) < budget):
+        del answer
+        start = time.perf_counter()
+        answer = work()
+        times.append(time.perf_counter() - start)
+    return min(times), answer
+
+
+def peak_allocation(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def run_program(command, folder=None):
+    """The wall time and peak resident memory of a process."""
+    # A small launcher, because a child's peak counts the memory of the process that forked it.
+    launcher = (
+        "import resource, subprocess, sys, time; start = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [sys.executable, "-S", "-c", launcher, *map(str, command)]
+    seconds, peak = subprocess.check_output(command, cwd=folder).split()
+    return float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024)
+
+
+def require_agreement(ours, theirs, tolerance=1e-9):
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance)
+
+
+def below_diagonal(matrix):
+    return np.asarray(matrix)[np.tril_indices(len(matrix), -1)]
+
+
+class Ours:
+    """coevo's time on one and on two threads, and its peak allocation. `work` takes `threads`."""
+
+    def __init__(self, label, work):
+        self.seconds, self.answer = best_time(lambda: work(threads=1))
+        self.seconds_on_two, _ = best_time(lambda: work(threads=2))
+        peak = peak_allocation(lambda: work(threads=1))
+        speedup = self.seconds / self.seconds_on_two
+        verdict = judge(speedup, 1.8) if self.seconds >= 1 else ""
+        print(f"{label}: {self.seconds:.4g} s, {peak / 1e6:.0f} MB", end="; ")
+        print(f"two threads {speedup:.2f}x{verdict}", flush=True)
+
+    def against(self, peer, work, target=None):
+        """Time a peer on one thread, print the ratio, and return the peer's answer."""
+        with threadpool_limits(1):
+            seconds, answer = best_time(work)
+        self.against_time(peer, seconds, target)
+        return answer
+
+    def against_time(self, peer, seconds, target=None):
+        ratio = seconds / self.seconds
+        print(f"    {peer}: {seconds:.4g} s, so {ratio:,.2f}x{judge(ratio, target)}", flush=True)
+
+
+def judge(ratio, target):
+    return "" if target is None else f" (target {target}x: {'met' if ratio >= target else 'MISSED'})"

@@ -1,0 +1,3 @@
+from coevo.cli import main
+
+main(prog_name="coevo")

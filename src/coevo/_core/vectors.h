@@ -1,0 +1,56 @@
+/* Vector types for the Cython kernels. Their width follows the CPU level being compiled. */
+#ifndef COEVO_VECTORS_H
+#define COEVO_VECTORS_H
+
+#include <stdint.h>
+
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#define LANES 8
+#elif defined(__AVX2__)
+#define LANES 4
+#else
+#define LANES 2
+#endif
+
+#define VECTOR(bytes, alignment) __attribute__((vector_size(bytes), aligned(alignment), may_alias))
+
+typedef uint64_t words VECTOR(8 * LANES, 8);
+typedef int32_t octet VECTOR(32, 4);
+
+#if defined(__AVX512F__)
+#define parity3(a, b, c) ((words)_mm512_ternarylogic_epi64((__m512i)(a), (__m512i)(b), (__m512i)(c), 0x96))
+#define majority3(a, b, c) ((words)_mm512_ternarylogic_epi64((__m512i)(a), (__m512i)(b), (__m512i)(c), 0xE8))
+#else
+#define parity3(a, b, c) (((a) ^ (b)) ^ (c))
+#define majority3(a, b, c) (((a) & (b)) | (((a) ^ (b)) & (c)))
+#endif
+
+static inline words all_words(uint64_t value) { return (words){0} + value; }
+
+/* The number of bits set in both of two arrays, whose length is a multiple of eight words. */
+static inline int64_t shared_bits(const uint64_t *a, const uint64_t *b, int64_t length) {
+#if defined(__AVX512F__)
+    __m512i total = _mm512_setzero_si512();
+    for (int64_t k = 0; k < length; k += 8)
+        total = _mm512_add_epi64(
+            total, _mm512_popcnt_epi64(_mm512_loadu_si512(a + k) & _mm512_loadu_si512(b + k)));
+    return _mm512_reduce_add_epi64(total);
+#else
+    int64_t total = 0;
+    for (int64_t k = 0; k < length; k += 8)
+        for (int lane = 0; lane < 8; lane++) {
+            uint64_t x = a[k + lane] & b[k + lane];
+#if defined(__POPCNT__) || !defined(__x86_64__)
+            total += __builtin_popcountll(x);
+#else
+            x -= (x >> 1) & 0x5555555555555555;
+            x = (x & 0x3333333333333333) + ((x >> 2) & 0x3333333333333333);
+            total += (((x + (x >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101) >> 56;
+#endif
+        }
+    return total;
+#endif
+}
+
+#endif

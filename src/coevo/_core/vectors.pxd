@@ -1,0 +1,14 @@
+from libc.stdint cimport int32_t, int64_t, uint64_t
+
+
+# Cython sees each vector as a scalar, so that C's elementwise operators apply to it.
+cdef extern from "vectors.h" nogil:
+    enum: LANES
+
+    ctypedef uint64_t words  # LANES 64-bit integers
+    ctypedef int32_t octet  # eight 32-bit integers
+
+    words all_words(uint64_t value)
+    words parity3(words a, words b, words c)
+    words majority3(words a, words b, words c)
+    int64_t shared_bits(const uint64_t* a, const uint64_t* b, int64_t length)

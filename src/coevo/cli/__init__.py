@@ -1,0 +1,62 @@
+"""The coevo command."""
+
+import os
+import sys
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from coevo import InputError, InputWarning, __version__
+
+COMMANDS = {
+    "sites": "Score pairs of sites in an alignment.",
+    "profiles": "Score pairs of gene families across genomes.",
+    "methods": "List the methods and their options.",
+    "demo": "Find the pairs planted in small simulated examples.",
+}
+
+
+class _Commands(click.Group):
+    """Imports only the command that runs."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", InputWarning)
+            warnings.showwarning = lambda message, *_, **__: tell(f"Note: {message}")
+            try:
+                return super().invoke(ctx)
+            except InputError as error:
+                raise click.ClickException(str(error)) from None
+            except MemoryError:
+                raise click.ClickException("out of memory") from None
+            except KeyboardInterrupt:
+                tell("Interrupted.")
+                ctx.exit(130)
+            except OSError as error:
+                # Keep the flush at exit from failing again.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                if isinstance(error, BrokenPipeError):  # a reader such as head has had enough
+                    ctx.exit(0)
+                raise click.ClickException(str(error)) from None
+
+
+def tell(message: str) -> None:
+    click.echo(message, err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="coevo")
+def main() -> None:
+    """Find coevolution between alignment sites, and between gene families."""

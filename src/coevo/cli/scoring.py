@@ -1,0 +1,120 @@
+"""The flags and the output that `sites` and `profiles` share."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import Field, fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from coevo.api import BACKENDS, score
+from coevo.cli import tell
+from coevo.data import Data
+from coevo.engine.reducers import require_room_for_table
+from coevo.errors import InputError
+from coevo.io.pairs import read_pairs
+from coevo.io.results import Columns, Named, holds_matrix, require_output, write_delimited
+from coevo.methods.registry import DEFAULTS, choose_method, methods_for
+
+PREVIEW_ROWS = 20
+
+
+def scoring_flags(data_type: type) -> list[click.Parameter]:
+    methods = methods_for(data_type)
+    shared = [
+        click.Option(
+            ["--method", "-m"], help=f"{', '.join(methods)}.  [default: {DEFAULTS[data_type]}]"
+        ),
+        click.Option(["--top"], type=int, help="Keep the best K pairs (per query).", metavar="K"),
+        click.Option(["--threshold"], type=float, help="Keep the pairs that score above this."),
+        click.Option(["--pairs"], metavar="FILE", help="Score only the pairs in two columns."),
+        click.Option(
+            ["--query"], multiple=True, metavar="LABEL", help="Score this against all. Repeatable."
+        ),
+        click.Option(
+            ["--output", "-o"],
+            metavar="FILE",
+            help="A .tsv or .csv (compressed too), .parquet, or .npy for the matrix.",
+        ),
+        click.Option(["--backend"], type=click.Choice(BACKENDS), help="Where to compute."),
+        click.Option(["--threads"], type=int, help="[default: all CPUs]"),
+        click.Option(["--seed"], type=int, help="For methods that draw random numbers."),
+        click.Option(["--progress/--no-progress"], default=None, help="[default: on a terminal]"),
+    ]
+    users: dict[str, list[tuple[str, Field[Any]]]] = {}
+    for name, method in methods.items():
+        for declared in fields(method):
+            users.setdefault(declared.name, []).append((name, declared))
+    return [*shared, *map(_method_flag, users.values())]
+
+
+def flag_name(declared: Field[Any]) -> str:
+    return f"--{declared.name.replace('_', '-')}"
+
+
+def _method_flag(users: list[tuple[str, Field[Any]]]) -> click.Option:
+    declared = users[0][1]
+    flag, about = flag_name(declared), declared.metadata
+    text = f"{about.get('help', '')} For {', '.join(name for name, _ in users)}."
+    value_type = about.get("type", type(declared.default))
+    if value_type is bool:
+        return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=text)
+    choices = dict.fromkeys(c for _, each in users for c in each.metadata.get("choices", ()))
+    metavar = f"[{'|'.join(choices)}]" if choices else None
+    return click.Option([flag], type=value_type, metavar=metavar, help=text)
+
+
+def require_distinct(output: str, inputs: list[str | None]) -> None:
+    target = Path(output)
+    for path in filter(None, inputs):
+        if target.is_file() and Path(path).exists() and target.samefile(path):
+            raise InputError(f"{output} is an input, and would be overwritten")
+
+
+def run_scoring(path: str, data_type: type, read: Callable[[], Data], **flags: Any) -> None:
+    flags = {name: value for name, value in flags.items() if value not in (None, ())}
+    output = flags.pop("output", "-")
+    whole = not {"top", "threshold", "pairs"} & set(flags)
+    if output != "-":
+        require_output(output)
+        require_distinct(output, [path, flags.get("pairs")])
+        if holds_matrix(output) and not whole:
+            raise InputError(".npy holds the matrix, which --top, --threshold and --pairs skip")
+    own = {f.name for method in methods_for(data_type).values() for f in fields(method)}
+    options = {name: flags.pop(name) for name in own & set(flags)}
+    method = choose_method(data_type, flags.pop("method", None), options)
+
+    data = read()
+    if "pairs" in flags:
+        flags["pairs"] = read_pairs(flags["pairs"], data.labels)
+    preview = output == "-" and sys.stdout.isatty() and "top" not in flags
+    if preview:
+        flags["top"] = PREVIEW_ROWS
+    elif whole and "query" not in flags and not holds_matrix(output):
+        require_room_for_table(len(data.labels) * (len(data.labels) - 1) // 2)
+    scores = score(data, method, **flags)
+
+    if output != "-":
+        scores.write(output)
+    elif sys.stdout.isatty():
+        show(scores.table())
+    else:
+        write_delimited(scores.table(), sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+    if preview and len(scores) >= PREVIEW_ROWS:
+        tell("\nThese are the best pairs. Use --top K for more, or -o FILE to save all.")
+
+
+def show(table: Columns) -> None:
+    """Print a table in aligned columns, for people."""
+    columns = []
+    for heading, column in table.items():
+        if isinstance(column, Named):
+            cells = [repr(column.names[code])[1:-1] for code in column.codes]
+        else:
+            cells = [f"{value:.4f}" if column.dtype.kind == "f" else str(value) for value in column]
+        width = max(map(len, [heading, *cells]))
+        align = str.ljust if isinstance(column, Named) else str.rjust
+        columns.append([align(cell, width) for cell in [heading, *cells]])
+    click.echo("\n".join("  ".join(row) for row in zip(*columns, strict=True)))

@@ -1,0 +1,22 @@
+"""Other libraries' objects as coevo's own."""
+
+from typing import Any
+
+from coevo.data import Alignment, Data, Profiles
+from coevo.errors import InputError
+
+
+def as_data(data: Any) -> Data:
+    if isinstance(data, Data):
+        return data
+    if hasattr(data, "iloc"):
+        return Profiles(data)
+    if hasattr(data, "get_alignment_length"):  # Bio.Align.MultipleSeqAlignment
+        return Alignment([record.id for record in data], [str(record.seq) for record in data])
+    if hasattr(data, "coordinates") and hasattr(data, "sequences"):  # Bio.Align.Alignment
+        names = [getattr(row, "id", str(k)) for k, row in enumerate(data.sequences, 1)]
+        return Alignment(names, list(data))
+    raise InputError(
+        f"expected an Alignment, Profiles, a Biopython alignment or a DataFrame, not "
+        f"{type(data).__name__}; read a file with read_alignment or read_profiles"
+    )

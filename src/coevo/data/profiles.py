@@ -1,0 +1,204 @@
+"""Phylogenetic profiles: a value for each gene family in each genome."""
+
+from collections.abc import Iterable
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coevo.arrays import Flags, Floats
+from coevo.errors import InputError, note, repeated, require_choice, some
+
+KINDS = ("presence", "counts", "scores", "evalues")
+MISSING_POLICIES = ("absent", "drop")
+TRANSFORMS = ("auto", "none", "presence", "log", "evalue")
+
+WEAKEST_HIT = 0.1  # the E-value at which -1/log10 E reaches 1, the value of no hit
+_LARGEST_VALUE = 1e300  # differences of values must not overflow
+
+
+class Profiles:
+    """A table of gene families by species.
+
+    Parameters
+    ----------
+    values : (families, species) array or DataFrame
+        NaN marks a missing cell. The values are copied.
+    families, species
+        Names; by default a DataFrame's index and columns, or "1", "2", ...
+    kind
+        ``presence`` (0 or 1), ``counts``, ``scores`` (such as bit scores) or ``evalues``. The
+        first three follow from the values. E-values must be declared, because their 0 is the
+        strongest hit and not an absence.
+    missing
+        ``absent`` reads a missing cell as 0, and ``drop`` leaves its family out. Otherwise it is
+        an error, except among E-values, where it means no hit.
+
+    Examples
+    --------
+    >>> Profiles([[0, 2, 1], [1, 0, 0]], families=["recA", "lexA"])
+    <Profiles of 2 families x 3 species: counts>
+    """
+
+    def __init__(
+        self,
+        values: ArrayLike,
+        families: Iterable[str] | None = None,
+        species: Iterable[str] | None = None,
+        kind: str | None = None,
+        missing: str | None = None,
+    ) -> None:
+        if kind is not None:
+            require_choice("kind", kind, KINDS)
+        if missing is not None:
+            require_choice("missing", missing, MISSING_POLICIES)
+        table: Any = values
+        if hasattr(table, "iloc") and table.ndim == 2:
+            families = table.index if families is None else families
+            species = table.columns if species is None else species
+            table = table.to_numpy(na_value=np.nan) if table.isna().any(axis=None) else table
+        cells = _as_table(table)
+        self.families = _names("family", families, cells.shape[0])
+        self.species = _names("species", species, cells.shape[1])
+        self.values = self._as_numbers(cells)
+        if not -_LARGEST_VALUE < self.values.min() <= self.values.max() < _LARGEST_VALUE:
+            self._refuse(np.abs(self.values) >= _LARGEST_VALUE, "is infinite or too large")
+        self.kind = self._check_kind(kind)
+        self._settle_missing(missing)
+        self.values.flags.writeable = False
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """(families, species)."""
+        return len(self.families), len(self.species)
+
+    @property
+    def taxa(self) -> list[str]:
+        return self.species
+
+    @property
+    def labels(self) -> list[str]:
+        return self.families
+
+    def present(self, families: slice = slice(None)) -> Flags:
+        """Where a family is present: a value above 0, or an E-value below 0.1."""
+        values = self.values[families]
+        return values < WEAKEST_HIT if self.kind == "evalues" else values > 0
+
+    def resolve_transform(self, transform: str) -> str:
+        """The transform that ``auto`` stands for. Refuses one that does not suit these values."""
+        require_choice("transform", transform, TRANSFORMS)
+        if transform == "auto":
+            return "evalue" if self.kind == "evalues" else "none"
+        if transform != "presence" and (transform == "evalue") != (self.kind == "evalues"):
+            raise InputError(f"transform {transform!r} does not apply to kind {self.kind!r}")
+        if transform == "log":
+            self._refuse(self.values < 0, "is negative, so transform 'log' does not apply")
+        return transform
+
+    def transformed(self, transform: str, families: slice = slice(None)) -> Floats:
+        """The values under a resolved transform."""
+        values = self.values[families]
+        if transform == "presence":
+            return self.present(families).astype(np.float64)
+        if transform == "log":
+            return np.log1p(values)
+        if transform == "evalue":
+            with np.errstate(divide="ignore"):
+                return np.asarray(-1 / np.log10(np.fmin(values, WEAKEST_HIT)))
+        return values
+
+    def __repr__(self) -> str:
+        return f"<Profiles of {self.shape[0]:,} families x {self.shape[1]:,} species: {self.kind}>"
+
+    def _place(self, row: int, column: int) -> str:
+        return f"family {self.families[row]!r}, species {self.species[column]!r}"
+
+    def _refuse(self, cells: Flags, complaint: str) -> None:
+        if cells.any():
+            row, column = divmod(int(cells.argmax()), cells.shape[1])
+            value = self.values[row, column]
+            subject = "the value" if np.isnan(value) else f"{value:g}"
+            raise InputError(f"{self._place(row, column)}: {subject} {complaint}")
+
+    def _as_numbers(self, cells: np.ndarray[Any, Any]) -> Floats:
+        try:
+            return np.array(cells, np.float64, order="C")
+        except (TypeError, ValueError) as error:
+            for (row, column), cell in np.ndenumerate(cells):
+                try:
+                    np.float64(cell)
+                except (TypeError, ValueError):
+                    raise InputError(
+                        f"{self._place(row, column)}: {str(cell)!r} is not a number"
+                    ) from None
+            raise InputError(f"the values are not numbers: {error}") from None
+
+    def _check_kind(self, kind: str | None) -> str:
+        values = self.values
+        if kind == "scores":
+            return kind
+        negative = values < 0
+        if kind == "evalues":
+            self._refuse(negative, "is not an E-value")
+            return kind
+        not_counts = negative | (np.floor(values) < values)
+        if kind is not None:
+            self._refuse(not_counts, "is not a count" if kind == "counts" else "is not 0 or 1")
+            if kind == "presence":
+                self._refuse(values > 1, "is not 0 or 1; use kind 'counts', transform 'presence'")
+            return kind
+        if not not_counts.any():
+            return "counts" if (values > 1).any() else "presence"
+        if not negative.any() and _look_like_evalues(values):
+            raise InputError(
+                "the values look like E-values, where 0 is the strongest hit and not an absence; "
+                "set kind to 'evalues' or 'scores'"
+            )
+        return "scores"
+
+    def _settle_missing(self, policy: str | None) -> None:
+        missing = np.isnan(self.values)
+        if policy == "drop" and missing.any():
+            incomplete = missing.any(axis=1)
+            if incomplete.all():
+                raise InputError("every family has a missing cell, so dropping them leaves none")
+            note(f"dropped for their missing cells: {some(compress(self.families, incomplete))}")
+            self.families = list(compress(self.families, ~incomplete))
+            self.values = self.values[~incomplete]
+        elif self.kind != "evalues":
+            if policy is None:
+                self._refuse(missing, "is missing; set missing to 'absent' or 'drop'")
+            self.values[missing] = 0
+
+
+def _as_table(values: ArrayLike) -> np.ndarray[Any, Any]:
+    try:
+        cells = np.asarray(values)
+    except ValueError:
+        raise InputError("the rows of the table differ in length") from None
+    if cells.ndim != 2 or cells.size == 0 or cells.dtype.kind in "cmM":
+        raise InputError(
+            f"expected real numbers, families by species, not {cells.dtype} of shape {cells.shape}"
+        )
+    return np.ma.filled(values.astype(float), np.nan) if hasattr(values, "filled") else cells
+
+
+def _names(what: str, names: Iterable[str] | None, count: int) -> list[str]:
+    result = [str(name) for name in (range(1, count + 1) if names is None else names)]
+    if len(result) != count:
+        raise InputError(f"{len(result)} {what} names, but the table has {count}")
+    if twice := repeated(result):
+        raise InputError(f"repeated {what} names: {some(twice)}")
+    return result
+
+
+def _look_like_evalues(values: Floats) -> bool:
+    """No other kind of value has a sizeable share of its positive cells so close to 0."""
+    positive = values > 0
+    count = np.count_nonzero(positive)
+    return any(
+        np.count_nonzero(positive & (values < small)) >= share * count
+        for small, share in [(1e-8, 0.01), (1e-4, 0.1)]
+    )

@@ -1,0 +1,90 @@
+"""The result of a run."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from coevo.arrays import Floats
+from coevo.engine.pairs import Pairs
+from coevo.engine.reducers import Matrix, Moments
+from coevo.engine.selection import Label
+from coevo.errors import InputError
+from coevo.io.results import Columns, Named, holds_matrix, write_matrix, write_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Scores:
+    """Scores of pairs of sites or families. A higher score is more evidence of coevolution.
+
+    Attributes
+    ----------
+    rows, columns : list
+        The labels along `matrix`: 1-based sites, or family names.
+    info : dict
+        What ran: the method, its options, the back end, and what was fitted.
+    """
+
+    def __init__(
+        self,
+        kept: Matrix | Pairs,
+        moments: Moments | None,
+        labels: Sequence[Label],
+        rows: Sequence[Label],
+        info: dict[str, Any],
+    ) -> None:
+        self.rows, self.columns, self.info = list(rows), list(labels), info
+        self._kept, self._moments = kept, moments
+
+    @property
+    def matrix(self) -> Floats:
+        """`rows` by `columns`, NaN where undefined."""
+        if not isinstance(self._kept, Matrix):
+            raise InputError("no matrix is kept under top, threshold or pairs; use to_frame()")
+        return self._kept.layers["score"]
+
+    def table(self) -> Columns:
+        """The columns of `to_frame`, without pandas."""
+        pairs, moments = self._kept, self._moments
+        if isinstance(pairs, Matrix):
+            whole, pairs = pairs.symmetric, pairs.pairs()
+            if whole:
+                moments = Moments()
+                moments.merge(Moments.summarise(pairs.layers["score"]))
+        a, b, layers = pairs.ranked()
+        table: Columns = {"a": self._labelled(a), "b": self._labelled(b), "score": layers["score"]}
+        if moments is not None:
+            table["z"] = moments.z(layers["score"])
+        return table | layers
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row per pair, best first: a, b, score, z, then the method's own columns."""
+        import pandas as pd
+
+        columns = {
+            name: pd.Index(column.names).take(column.codes) if isinstance(column, Named) else column
+            for name, column in self.table().items()
+        }
+        return pd.DataFrame(columns, copy=False)
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Save the table (.tsv, .csv, either compressed, or .parquet) or the matrix (.npy)."""
+        if holds_matrix(path):
+            write_matrix(self.matrix, path)
+        else:
+            write_table(self.table(), path)
+
+    def __len__(self) -> int:
+        """The number of pairs kept."""
+        return self._kept.count_pairs() if isinstance(self._kept, Matrix) else len(self._kept.a)
+
+    def __repr__(self) -> str:
+        return f"<Scores of {len(self):,} pairs by {self.info['method']}>"
+
+    def _labelled(self, positions: Any) -> Any:
+        if isinstance(self.columns[0], str):
+            return Named(positions, [str(name) for name in self.columns])
+        return np.array(self.columns)[positions]

@@ -1,0 +1,55 @@
+"""From prepared characters to the scores that were asked for."""
+
+import math
+
+from coevo.engine.pairs import Pairs
+from coevo.engine.reducers import Best, Matrix, Moments, Reducer, require_room_for_table
+from coevo.engine.scorer import Scorer
+from coevo.engine.selection import Selection
+from coevo.engine.tiles import against_all, all_pairs
+
+# Under top or threshold, a two-pass score saves this much of its first pass: 2,800 characters.
+_SAVED_BYTES = 2**25
+
+
+def require_room(size: int, selection: Selection) -> None:
+    """Refuse a result that cannot fit in memory, before any work is spent on it."""
+    rows = size if selection.query is None else len(selection.query)
+    if selection.pairs is not None or selection.threshold is not None:
+        return
+    if selection.top is None:
+        Matrix.require_room(rows, size)
+    elif selection.query is None:
+        require_room_for_table(min(selection.top, size * (size - 1) // 2))
+    else:
+        require_room_for_table(rows * min(selection.top, size))
+
+
+def run(scorer: Scorer, selection: Selection, apc: bool) -> tuple[Matrix | Pairs, Moments | None]:
+    """The scores kept, and the moments of all pairs if they were seen but not kept."""
+    kernel, query = scorer.kernel, selection.query
+    whole = selection.pairs is None and query is None
+    if whole or apc:
+        triangle = all_pairs(kernel, scorer.workers)
+    if apc:
+        saved = 0 if not whole else _SAVED_BYTES if selection.cuts else math.inf
+        scorer.correct_for_average_product(triangle, saved)
+    best = Best(kernel.size, selection.top, selection.threshold, by_row=query is not None)
+
+    if selection.pairs is not None:
+        a, b = selection.pairs.T
+        pairs = Pairs(a, b, scorer.score_pairs(a, b))
+        return best.select(pairs) if selection.cuts else pairs, None
+
+    blocks = triangle if query is None else against_all(kernel, query)
+    if selection.cuts:
+        moments = Moments() if whole else None
+        reducers: list[Reducer] = [best] if moments is None else [best, moments]
+        scorer.reduce(blocks, reducers)
+        return best.pairs(), moments
+
+    matrix = Matrix(kernel.size, query)
+    scorer.reduce(blocks, [matrix])
+    if apc:
+        matrix.clear_diagonal()
+    return matrix, None

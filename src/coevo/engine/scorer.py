@@ -1,0 +1,93 @@
+"""A kernel and a formula, run over blocks."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from coevo.arrays import Floats, Indices
+from coevo.engine.reducers import Reducer, RowSums
+from coevo.engine.tiles import Block, Layers, Triangle, stars
+from coevo.kernels import Kernel
+from coevo.workers import Workers
+
+Formula = Callable[[Any], Floats | Layers]
+
+
+class Scorer:
+    """Scores any block of a kernel's characters, with the average product correction if asked."""
+
+    def __init__(self, kernel: Kernel, formula: Formula, workers: Workers) -> None:
+        self.kernel = kernel
+        self.formula = formula
+        self.workers = workers
+        self._correction: Floats | None = None
+        self._correction_sign = 1.0
+        self._saved: dict[int, Layers] = {}
+
+    def correct_for_average_product(self, blocks: Triangle, bytes_to_save: float) -> None:
+        """Make a first pass for the row means. Saved blocks are not scored again in the next."""
+        sums = RowSums(self.kernel.size)
+
+        def work(block: Block) -> tuple[int, Layers, list[Any]]:
+            layers = self._raw(block.rows.scored, block.columns.scored)
+            return block.number, layers, [sums.reduce(tile) for tile in block.tiles(layers)]
+
+        def collect(outcome: tuple[int, Layers, list[Any]]) -> None:
+            nonlocal bytes_to_save
+            number, layers, partials = outcome
+            for partial in partials:
+                sums.merge(partial)
+            bytes_to_save -= sum(layer.nbytes for layer in layers.values())
+            if bytes_to_save >= 0:
+                self._saved[number] = layers
+
+        self.workers.run(work, blocks, "averaging", collect)
+        row_means, mean = sums.means()
+        self._correction = row_means / np.sqrt(abs(mean)) if mean else np.zeros_like(row_means)
+        self._correction_sign = float(np.sign(mean))
+
+    def reduce(self, blocks: Triangle | list[Block], reducers: list[Reducer]) -> None:
+        def work(block: Block) -> list[tuple[Reducer, Any]]:
+            rows, columns = block.rows.scored, block.columns.scored
+            layers = self._saved.pop(block.number, None) or self._raw(rows, columns)
+            tiles = block.tiles(self._corrected(layers, rows, columns))
+            return [(reducer, reducer.reduce(tile)) for tile in tiles for reducer in reducers]
+
+        def collect(partials: list[tuple[Reducer, Any]]) -> None:
+            for reducer, partial in partials:
+                reducer.merge(partial)
+
+        self.workers.run(work, blocks, "scoring", collect)
+
+    def score_pairs(self, first: Indices, second: Indices) -> Layers:
+        result: Layers = {}
+
+        def work(places: Indices) -> tuple[Indices, Layers]:
+            row, columns = first[places[:1]], second[places]
+            return places, self._corrected(self._raw(row, columns), row, columns)
+
+        def collect(outcome: tuple[Indices, Layers]) -> None:
+            places, layers = outcome
+            for name, layer in layers.items():
+                if name not in result:
+                    result[name] = np.empty(len(first))
+                result[name][places] = layer[0]
+
+        self.workers.run(work, stars(self.kernel, first), "scoring", collect)
+        return result
+
+    def _raw(self, rows: Indices, columns: Indices) -> Layers:
+        with np.errstate(divide="ignore", invalid="ignore"):  # 0 / 0 is how a formula says NaN
+            scored = self.formula(self.kernel.sums(rows, columns))
+        layers = scored if isinstance(scored, dict) else {"score": scored}
+        if (undefined := self.kernel.undefined) is not None:
+            for layer in layers.values():
+                layer[undefined[rows]] = layer[:, undefined[columns]] = np.nan
+        return layers
+
+    def _corrected(self, layers: Layers, rows: Indices, columns: Indices) -> Layers:
+        if self._correction is not None:
+            expected = self._correction_sign * self._correction[rows, None]
+            layers["score"] -= expected * self._correction[columns]
+        return layers

@@ -1,0 +1,132 @@
+"""Which pairs a run scores, cut into blocks."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import combinations_with_replacement, product
+from typing import NamedTuple
+
+import numpy as np
+
+from coevo.arrays import Floats, Indices
+from coevo.kernels import Kernel
+from coevo.workers import Workers
+
+Layers = dict[str, Floats]
+"""``score`` and the method's own columns, all of one shape."""
+
+# Short enough for Ctrl-C to act within a second on a CPU ten times slower than the estimate.
+_TILE_NANOSECONDS = 5e7
+_LONGEST_COPY = 512
+
+
+class Tile(NamedTuple):
+    """Scores for the characters `rows` by `columns`. On the diagonal, ``rows is columns``."""
+
+    rows: Indices
+    columns: Indices
+    layers: Layers
+
+
+class Span(NamedTuple):
+    """A stretch of the grid's edge: the characters to score, and all those that they stand for."""
+
+    scored: Indices
+    members: Indices
+    sources: Indices  # each member's place in `scored`
+
+
+class Block(NamedTuple):
+    number: int
+    rows: Span
+    columns: Span
+
+    def tiles(self, layers: Layers) -> Iterator[Tile]:
+        """The block's scores, repeated for identical characters in tiles of bounded size."""
+        rows, columns = self.rows, self.columns
+        if rows.members is rows.scored and columns.members is columns.scored:
+            yield Tile(rows.members, columns.members, layers)
+            return
+        row_parts = _parts(rows)
+        column_parts = row_parts if rows is columns else _parts(columns)
+        for k, (members, sources) in enumerate(row_parts):
+            strips = {name: layer[sources] for name, layer in layers.items()}
+            for others, other_sources in column_parts[k if rows is columns else 0 :]:
+                copies = {name: strip.take(other_sources, 1) for name, strip in strips.items()}
+                yield Tile(members, others, copies)
+
+
+@dataclass
+class Triangle:
+    """The blocks on and above the diagonal, row by row."""
+
+    spans: list[Span]
+
+    def __len__(self) -> int:
+        return len(self.spans) * (len(self.spans) + 1) // 2
+
+    def __iter__(self) -> Iterator[Block]:
+        pairs = combinations_with_replacement(self.spans, 2)
+        return (Block(number, rows, columns) for number, (rows, columns) in enumerate(pairs))
+
+
+def all_pairs(kernel: Kernel, workers: Workers) -> Triangle:
+    twins = _first_twins(kernel, workers)
+    distinct, sources = np.unique(twins, return_inverse=True)
+    # Copying a score costs a few nanoseconds, so twins are merged only where that pays.
+    if (1 - (len(distinct) / kernel.size) ** 2) * kernel.pair_nanoseconds < 8:
+        return Triangle(_plain_spans(np.arange(kernel.size), _side(kernel)))
+    spans = []
+    for part in _split(np.arange(len(distinct)), _side(kernel)):
+        members = np.flatnonzero((sources >= part[0]) & (sources <= part[-1]))
+        spans.append(Span(distinct[part], members, sources[members] - part[0]))
+    return Triangle(spans)
+
+
+def against_all(kernel: Kernel, rows: Indices) -> list[Block]:
+    side = _side(kernel)
+    width = side * min(max(side // len(rows), 1), 8)
+    pairs = product(_plain_spans(rows, side), _plain_spans(np.arange(kernel.size), width))
+    return [Block(number, rows, columns) for number, (rows, columns) in enumerate(pairs)]
+
+
+def stars(kernel: Kernel, first: Indices) -> list[Indices]:
+    """Places in a list of pairs, in groups that share their first character."""
+    order = np.argsort(first, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(first[order])) + 1)
+    return [part for group in groups for part in _split(group, 4 * _side(kernel))]
+
+
+def _side(kernel: Kernel) -> int:
+    side = int(math.sqrt(_TILE_NANOSECONDS / kernel.pair_nanoseconds))
+    return max(1, min(side, kernel.longest_side))
+
+
+def _split(indices: Indices, longest: int) -> list[Indices]:
+    return np.array_split(indices, math.ceil(len(indices) / longest))
+
+
+def _plain_spans(characters: Indices, side: int) -> list[Span]:
+    return [Span(part, part, np.arange(len(part))) for part in _split(characters, side)]
+
+
+def _parts(span: Span) -> list[tuple[Indices, Indices]]:
+    places = _split(np.arange(len(span.members)), _LONGEST_COPY)
+    return [(span.members[part], span.sources[part]) for part in places]
+
+
+def _first_twins(kernel: Kernel, workers: Workers) -> Indices:
+    """For each character, the first that is identical to it."""
+    digests = [b""] * kernel.size
+
+    def digest(chunk: slice) -> None:
+        for character in range(chunk.start, chunk.stop):
+            hashed = sha256()
+            for array in kernel.identity(character):
+                hashed.update(array.data)
+            digests[character] = hashed.digest()
+
+    workers.run_chunks(digest, kernel.size, 100 + sum(array.size for array in kernel.identity(0)))
+    first: dict[bytes, int] = {}
+    return np.array([first.setdefault(key, k) for k, key in enumerate(digests)])

@@ -1,0 +1,40 @@
+"""Refusals and notes, and the wording that they share."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """A file, an option or a size that coevo refuses. The message names the cause."""
+
+
+class InputWarning(UserWarning):
+    """Something about the input that coevo dealt with, but that the user should know."""
+
+
+def note(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=3)
+
+
+def some(names: Iterable[object], most: int = 5) -> str:
+    """The first few names, quoted, and how many more there are."""
+    names = list(names)
+    shown = ", ".join(repr(name) for name in names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
+
+
+def require_choice(option: str, value: object, choices: Sequence[str]) -> None:
+    if not (isinstance(value, str) and value in choices):
+        raise InputError(f"unknown {option} {value!r}; choose from {', '.join(choices)}")
+
+
+def require_count(option: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(f"{option} must be a whole number of at least 1, not {value!r}")
+    return int(value)
+
+
+def repeated(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]

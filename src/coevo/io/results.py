@@ -1,0 +1,102 @@
+"""Writing tables of results."""
+
+import re
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coevo.arrays import Floats, Indices
+from coevo.errors import InputError
+from coevo.io.files import FilePath, format_suffix, require_writable, writing
+from coevo.io.numbers import is_number
+
+_BATCH_ROWS = 2**16
+_SPREADSHEETS = (".xls", ".xlsx", ".ods")
+
+
+class Named(NamedTuple):
+    """A column of text: ``names[code]`` for each code."""
+
+    codes: Indices
+    names: list[str]
+
+
+Columns = dict[str, NDArray[Any] | Named]
+
+
+def count_rows(table: Columns) -> int:
+    first = next(iter(table.values()))
+    return len(first.codes if isinstance(first, Named) else first)
+
+
+def holds_matrix(path: FilePath) -> bool:
+    return format_suffix(path) == ".npy"
+
+
+def require_output(path: FilePath) -> None:
+    if format_suffix(path) in (*_SPREADSHEETS, ".npz", ".json", ".zip"):
+        raise InputError(f"{path}: cannot write that format; use .tsv, .csv, .parquet or .npy")
+    require_writable(path)
+
+
+def write_matrix(matrix: Floats, path: FilePath) -> None:
+    with writing(path) as stream:
+        np.lib.format.write_array_header_1_0(stream, np.lib.format.header_data_from_array_1_0(matrix))
+        for row in matrix:
+            stream.write(row.data)
+
+
+def write_table(table: Columns, path: FilePath) -> None:
+    """Parquet or CSV if the name says so, and otherwise TSV."""
+    require_output(path)
+    with writing(path) as stream:
+        if format_suffix(path) == ".parquet":
+            from pyarrow import parquet
+
+            parquet.write_table(_as_arrow(table), stream)
+        elif format_suffix(path) == ".csv":
+            write_delimited({name: _inert(column) for name, column in table.items()}, stream, ",")
+        else:
+            write_delimited(table, stream)
+
+
+def write_delimited(table: Columns, stream: IO[bytes], delimiter: str = "\t") -> None:
+    from pyarrow import csv
+
+    names = (name for column in table.values() if isinstance(column, Named) for name in column.names)
+    quoting = "needed" if re.search(f'[{delimiter}"\r\n]', "".join(names)) else "none"
+    options = csv.WriteOptions(include_header=False, delimiter=delimiter, quoting_style=quoting)
+    stream.write(f"{delimiter.join(table)}\n".encode())
+    for batch in _as_arrow(table).to_batches(_BATCH_ROWS):
+        csv.write_csv(batch, stream, options)
+
+
+def _inert(column: NDArray[Any] | Named) -> NDArray[Any] | Named:
+    """An apostrophe before a name that a spreadsheet would run as a formula."""
+    if not isinstance(column, Named):
+        return column
+    names = [
+        f"'{name}" if name.lstrip().startswith(tuple("=+-@")) and not is_number(name) else name
+        for name in column.names
+    ]
+    return Named(column.codes, names)
+
+
+def _as_arrow(table: Columns) -> Any:
+    # Arrays are built from buffers because pyarrow.array would import pandas.
+    import pyarrow as pa
+
+    def numbers(values: NDArray[Any]) -> Any:
+        buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
+        return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+    def text(column: Named) -> Any:
+        encoded = [name.encode() for name in column.names]
+        offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+        names = pa.Array.from_buffers(pa.string(), len(encoded), buffers)
+        return pa.DictionaryArray.from_arrays(numbers(column.codes), names)
+
+    arrays = [text(c) if isinstance(c, Named) else numbers(c) for c in table.values()]
+    return pa.Table.from_arrays(arrays, list(table))

@@ -1,0 +1,85 @@
+"""What a pair method is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, ClassVar, Generic, TypeVar, dataclass_transform
+
+import numpy as np
+
+from coevo.arrays import Floats
+from coevo.data import Alignment, Profiles
+from coevo.errors import InputError, require_choice
+from coevo.kernels import Kernel
+from coevo.workers import Workers
+
+D = TypeVar("D", Alignment, Profiles)
+
+
+@dataclass(frozen=True)
+class Job(Generic[D]):
+    """What a method is given."""
+
+    data: D
+    workers: Workers
+    seed: int = 0
+
+
+def option(default: Any, help: str, choices: Sequence[str] = (), type: type | None = None) -> Any:
+    """Declare a method's option: a keyword of `coevo.score`, and a flag on the command line."""
+    metadata = {"help": help, "choices": choices, "type": type or default.__class__}
+    return field(default=default, metadata=metadata)
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+class Method(ABC, Generic[D]):
+    """A way to score pairs. A subclass is a frozen dataclass whose fields are its options.
+
+    A method owns three steps. Tiles, threads, selection and output come from the engine.
+    The first line of its docstring is its entry in ``coevo methods``.
+    """
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    name: ClassVar[str]
+    takes: ClassVar[type]
+    """Alignment or Profiles."""
+
+    apc: ClassVar[bool] = False
+    """Whether the average product correction applies to what `formula` gives."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        dataclass(frozen=True, kw_only=True)(cls)
+
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            value, about = getattr(self, declared.name), declared.metadata
+            if not about or (value is None and declared.default is None):
+                continue
+            if about["choices"]:
+                require_choice(declared.name, value, about["choices"])
+            elif about["type"] in _TYPES:
+                accepted, wording = _TYPES[about["type"]]
+                if not isinstance(value, accepted) or value != value:
+                    raise InputError(f"{declared.name} must be {wording}, not {value!r}")
+
+    def fit(self, job: Job[D]) -> Any:
+        """What the method learns from the data as a whole."""
+        return None
+
+    @abstractmethod
+    def prepare(self, job: Job[D], fit: Any) -> Kernel:
+        """The job's characters in the form that a kernel takes, each prepared alone."""
+
+    @abstractmethod
+    def formula(self, sums: Any) -> Floats | dict[str, Floats]:
+        """A tile's scores from the kernel's sums; or ``score`` and further columns, by name."""
+
+
+_TYPES: dict[type, tuple[Any, str]] = {
+    bool: (bool | np.bool_, "True or False"),
+    int: (Integral, "a whole number"),
+    float: (Real, "a number"),
+}

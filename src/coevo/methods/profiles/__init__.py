@@ -1,0 +1,1 @@
+"""Methods for the gene families of a profile table."""

@@ -1,0 +1,19 @@
+from typing import Any
+
+from coevo.arrays import Floats
+from coevo.data import Profiles
+from coevo.kernels import Gram, GramSums
+from coevo.methods import Job
+from coevo.methods.profiles.transforming import TransformingMethod
+
+
+class Pearson(TransformingMethod):
+    """Pearson's correlation."""
+
+    name = "pearson"
+
+    def prepare(self, job: Job[Profiles], fit: Any) -> Gram:
+        return Gram.correlating(self.values(job.data), job.data.shape, job.workers)
+
+    def formula(self, sums: GramSums) -> Floats:
+        return sums.products.clip(-1, 1, out=sums.products)

@@ -1,0 +1,24 @@
+"""The transform that profile methods apply to the values first."""
+
+from collections.abc import Callable
+from functools import partial
+
+from coevo.arrays import Floats
+from coevo.data import Profiles
+from coevo.data.profiles import TRANSFORMS
+from coevo.methods import Method, option
+
+
+class TransformingMethod(Method[Profiles]):
+    takes = Profiles
+
+    transform: str = option(
+        "auto",
+        "Score the values as they are (none), as 0 or 1 (presence), as log(1 + value) (log) or as "
+        "-1/log10 E (evalue). auto is evalue for E-values, and otherwise none.",
+        TRANSFORMS,
+    )
+
+    def values(self, profiles: Profiles) -> Callable[[slice], Floats]:
+        """Transformed values for a slice of the families, so that no whole copy is needed."""
+        return partial(profiles.transformed, profiles.resolve_transform(self.transform))
