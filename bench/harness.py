@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -29,19 +30,25 @@ def shared(name):
     return DATA / name
 
 
-def best_time(work, budget=4.0):
-    """The least time of 3 to 30 runs after a warm-up, and the answer. A long run counts once."""
-    start = time.perf_counter()
-    answer = work()
-    times = [time.perf_counter() - start]
-    if times[0] > 60:
-        return times[0], answer
-    while len(times) < 4 or (len(times) <= 30 and sum(times[1:]) < budget):
-        del answer
-        start = time.perf_counter()
-        answer = work()
-        times.append(time.perf_counter() - start)
-    return min(times), answer
+def best_times(*works, budget=6.0):
+    """Each work's least time of 4 to 30 runs, and its answer. A run of a minute counts once.
+
+    The works take turns, so that a busy moment on the machine slows them alike.
+    """
+    times, answers = [[] for _ in works], [None] * len(works)
+    while len(times[0]) < 4 or (len(times[0]) < 30 and sum(sum(t[1:]) for t in times) < budget):
+        for k, work in enumerate(works):
+            answers[k] = None
+            start = time.perf_counter()
+            answers[k] = work()
+            times[k].append(time.perf_counter() - start)
+        if max(map(max, times)) > 60:
+            break
+    return [(min(seconds), answer) for seconds, answer in zip(times, answers, strict=True)]
+
+
+def best_time(work):
+    return best_times(work)[0]
 
 
 def peak_allocation(work):
@@ -77,10 +84,10 @@ class Ours:
     """coevo's time on one and on two threads, and its peak allocation. `work` takes `threads`."""
 
     def __init__(self, label, work):
-        self.seconds, self.answer = best_time(lambda: work(threads=1))
-        self.seconds_on_two, _ = best_time(lambda: work(threads=2))
-        peak = peak_allocation(lambda: work(threads=1))
-        speedup = self.seconds / self.seconds_on_two
+        self.work = partial(work, threads=1)
+        (self.seconds, self.answer), (on_two, _) = best_times(self.work, partial(work, threads=2))
+        peak = peak_allocation(self.work)
+        speedup = self.seconds / on_two
         verdict = judge(speedup, 1.8) if self.seconds >= 1 else ""
         print(f"{label}: {self.seconds:.4g} s, {peak / 1e6:.0f} MB", end="; ")
         print(f"two threads {speedup:.2f}x{verdict}", flush=True)
@@ -88,7 +95,7 @@ class Ours:
     def against(self, peer, work, target=None):
         """Time a peer on one thread, print the ratio, and return the peer's answer."""
         with threadpool_limits(1):
-            seconds, answer = best_time(work)
+            (self.seconds, _), (seconds, answer) = best_times(self.work, work)
         self.against_time(peer, seconds, target)
         return answer
 
@@ -98,4 +105,6 @@ class Ours:
 
 
 def judge(ratio, target):
-    return "" if target is None else f" (target {target}x: {'met' if ratio >= target else 'MISSED'})"
+    return (
+        "" if target is None else f" (target {target}x: {'met' if ratio >= target else 'MISSED'})"
+    )

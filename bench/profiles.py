@@ -40,7 +40,9 @@ def dcor():
     for label, share, target in [("half present", 0.5, 100), ("dense", 1, 40)]:
         values = simulated(1500, share)
         pairs, routes = dcor_routes(values[:50])
-        ours = Ours(f"dcor, 1500 x 1000, {label}", partial(coevo.score, coevo.Profiles(values), "dcor"))
+        ours = Ours(
+            f"dcor, 1500 x 1000, {label}", partial(coevo.score, coevo.Profiles(values), "dcor")
+        )
         with threadpool_limits(1):
             timed = {name: best_time(route) for name, route in routes.items()}
         name = min(timed, key=lambda name: timed[name][0])
@@ -57,10 +59,12 @@ def dcor_archaea():
 
 @case
 def pearson():
-    values = simulated(6000, 0.5)
-    ours = Ours("pearson, 6000 x 1000", partial(coevo.score, coevo.Profiles(values), "pearson"))
-    theirs = ours.against("numpy.corrcoef", lambda: np.corrcoef(values), 1)
-    require_agreement(ours.answer.matrix, theirs)
+    scores = simulated(6000, 0.5)
+    for label, values in [("scores", scores), ("counts", np.ceil(4 * scores))]:
+        profiles = coevo.Profiles(values)
+        ours = Ours(f"pearson, 6000 x 1000 {label}", partial(coevo.score, profiles, "pearson"))
+        theirs = ours.against("numpy.corrcoef", partial(np.corrcoef, values), 1)
+        require_agreement(ours.answer.matrix, theirs)
 
 
 @case

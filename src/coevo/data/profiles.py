@@ -161,7 +161,7 @@ class Profiles:
     def _settle_missing(self, policy: str | None) -> None:
         missing = np.isnan(self.values)
         if policy == "drop" and missing.any():
-            incomplete = missing.any(axis=1)
+            incomplete = np.asarray(missing.any(axis=1))
             if incomplete.all():
                 raise InputError("every family has a missing cell, so dropping them leaves none")
             note(f"dropped for their missing cells: {some(compress(self.families, incomplete))}")
@@ -173,7 +173,7 @@ class Profiles:
             self.values[missing] = 0
 
 
-def _as_table(values: ArrayLike) -> np.ndarray[Any, Any]:
+def _as_table(values: Any) -> np.ndarray[Any, Any]:
     try:
         cells = np.asarray(values)
     except ValueError:
@@ -182,7 +182,7 @@ def _as_table(values: ArrayLike) -> np.ndarray[Any, Any]:
         raise InputError(
             f"expected real numbers, families by species, not {cells.dtype} of shape {cells.shape}"
         )
-    return np.ma.filled(values.astype(float), np.nan) if hasattr(values, "filled") else cells
+    return values.astype(float).filled(np.nan) if hasattr(values, "recordmask") else cells
 
 
 def _names(what: str, names: Iterable[str] | None, count: int) -> list[str]:

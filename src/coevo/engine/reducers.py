@@ -104,10 +104,9 @@ class Best:
     def reduce(self, tile: Tile) -> Pairs:
         scores = tile.layers["score"]
         floors = self._floors[tile.rows, None] if self.by_row else self._floors[:1]
-        if self.by_row and self.top is not None and self.top + 1 < scores.shape[1]:
-            if np.isinf(floors).any():  # one more than top, since the row's own cell may be there
-                cut = -np.partition(-scores, self.top, axis=1)[:, self.top, None]
-                floors = np.fmax(floors, cut)
+        if self.by_row and self.top and self.top < scores.shape[1] and np.isinf(floors).any():
+            # One more than top, since the row's own cell may be among them.
+            floors = np.fmax(floors, -np.partition(-scores, self.top, axis=1)[:, self.top, None])
         slack = 10.0 ** (1 - DIGITS) * np.maximum(np.abs(floors), 1)
         rows, columns = np.divmod(np.flatnonzero(scores >= floors - slack), scores.shape[1])
         a, b = tile.rows[rows], tile.columns[columns]

@@ -73,8 +73,10 @@ def _positions(labels: Sequence[Label], wanted: list[object], option: str) -> In
         raise InputError(f"{option} is empty")
     position_of: dict[object, int] = {str(label): k for k, label in enumerate(labels)}
     position_of |= {label: k for k, label in enumerate(labels)}
-    found = [position_of.get(key if isinstance(key, Real) and key in position_of else str(key), -1)
-             for key in wanted]
+    found = [
+        position_of.get(key if isinstance(key, Real) and key in position_of else str(key), -1)
+        for key in wanted
+    ]
     if -1 not in found:
         return np.array(found)
     unknown = dict.fromkeys(str(key) for key, k in zip(wanted, found, strict=True) if k < 0)

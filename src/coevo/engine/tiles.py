@@ -1,6 +1,7 @@
 """Which pairs a run scores, cut into blocks."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from hashlib import sha256
@@ -118,15 +119,17 @@ def _parts(span: Span) -> list[tuple[Indices, Indices]]:
 
 def _first_twins(kernel: Kernel, workers: Workers) -> Indices:
     """For each character, the first that is identical to it."""
-    digests = [b""] * kernel.size
+    keys = [kernel.identity(k)[-1][:64].tobytes() for k in range(kernel.size)]
+    repeats = Counter(keys)
+    alike = [k for k, key in enumerate(keys) if repeats[key] > 1]  # only these are read in full
 
     def digest(chunk: slice) -> None:
-        for character in range(chunk.start, chunk.stop):
+        for character in alike[chunk]:
             hashed = sha256()
             for array in kernel.identity(character):
                 hashed.update(array.data)
-            digests[character] = hashed.digest()
+            keys[character] += hashed.digest()
 
-    workers.run_chunks(digest, kernel.size, 100 + sum(array.size for array in kernel.identity(0)))
+    workers.run_chunks(digest, len(alike), 100 + sum(array.size for array in kernel.identity(0)))
     first: dict[bytes, int] = {}
-    return np.array([first.setdefault(key, k) for k, key in enumerate(digests)])
+    return np.array([first.setdefault(key, k) for k, key in enumerate(keys)])

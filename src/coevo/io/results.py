@@ -42,7 +42,9 @@ def require_output(path: FilePath) -> None:
 
 def write_matrix(matrix: Floats, path: FilePath) -> None:
     with writing(path) as stream:
-        np.lib.format.write_array_header_1_0(stream, np.lib.format.header_data_from_array_1_0(matrix))
+        np.lib.format.write_array_header_1_0(
+            stream, np.lib.format.header_data_from_array_1_0(matrix)
+        )
         for row in matrix:
             stream.write(row.data)
 
@@ -54,7 +56,8 @@ def write_table(table: Columns, path: FilePath) -> None:
         if format_suffix(path) == ".parquet":
             from pyarrow import parquet
 
-            parquet.write_table(_as_arrow(table), stream)
+            # Without Arrow's own schema, names read back as text and not as categories.
+            parquet.write_table(_as_arrow(table), stream, store_schema=False)
         elif format_suffix(path) == ".csv":
             write_delimited({name: _inert(column) for name, column in table.items()}, stream, ",")
         else:
@@ -64,7 +67,9 @@ def write_table(table: Columns, path: FilePath) -> None:
 def write_delimited(table: Columns, stream: IO[bytes], delimiter: str = "\t") -> None:
     from pyarrow import csv
 
-    names = (name for column in table.values() if isinstance(column, Named) for name in column.names)
+    names = (
+        name for column in table.values() if isinstance(column, Named) for name in column.names
+    )
     quoting = "needed" if re.search(f'[{delimiter}"\r\n]', "".join(names)) else "none"
     options = csv.WriteOptions(include_header=False, delimiter=delimiter, quoting_style=quoting)
     stream.write(f"{delimiter.join(table)}\n".encode())

@@ -3,7 +3,7 @@
 from coevo.kernels.base import Kernel
 from coevo.kernels.counts import Counts, InformationSums
 from coevo.kernels.distance import Distance, DistanceSums
-from coevo.kernels.gram import Gram, GramSums
+from coevo.kernels.gram import Gram, GramSums, correlation
 
 __all__ = [
     "Counts",
@@ -13,4 +13,5 @@ __all__ = [
     "GramSums",
     "InformationSums",
     "Kernel",
+    "correlation",
 ]

@@ -1,13 +1,12 @@
 """Distance covariances of real-valued characters."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coevo import _core
-from coevo.arrays import Floats, Indices
+from coevo.arrays import Floats, Indices, Rows
 from coevo.errors import InputError
 from coevo.kernels.base import Kernel
 from coevo.kernels.gram import Gram
@@ -25,9 +24,7 @@ class DistanceSums(NamedTuple):
 class Distance(Kernel):
     """The characters that `values` gives, as the sides that ``_core.distance`` describes."""
 
-    def __init__(
-        self, values: Callable[[slice], Floats], shape: tuple[int, int], workers: Workers
-    ) -> None:
+    def __init__(self, values: Rows, shape: tuple[int, int], workers: Workers) -> None:
         core = _core.distance
         self.size, n = shape
         if n > core.MAX_TAXA:

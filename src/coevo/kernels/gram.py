@@ -1,14 +1,16 @@
 """Inner products of one vector per character."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from threading import Event
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coevo.arrays import Floats, Indices
+from coevo.arrays import Floats, Indices, Rows
 from coevo.kernels.base import Kernel, take_rows
 from coevo.workers import Workers
+
+_EXACT_IN_FLOAT32 = 2**24
 
 
 class GramSums(NamedTuple):
@@ -30,30 +32,78 @@ class Gram(Kernel):
         self.norms = np.sqrt(np.einsum("ij,ij->i", self.vectors, self.vectors))
         self.pair_nanoseconds = 2 + length / 28
 
-    @classmethod
-    def correlating(
-        cls, values: Callable[[slice], Floats], shape: tuple[int, int], workers: Workers
-    ) -> Self:
-        """Vectors whose products are the Pearson correlations of the rows that `values` gives."""
-        vectors = np.empty(shape)
-
-        def standardise(chunk: slice) -> None:
-            rows, out = values(chunk), vectors[chunk]
-            # Subtracting a member makes a constant row exactly 0; scaling keeps squares in range.
-            np.subtract(rows, rows[:, :1], out=out)
-            out -= out.mean(axis=1, keepdims=True)
-            with np.errstate(invalid="ignore"):
-                out /= np.maximum(out.max(axis=1), -out.min(axis=1))[:, None]
-            out *= 1 / np.sqrt(np.einsum("ij,ij->i", out, out))[:, None]
-
-        workers.run_chunks(standardise, shape[0], 8 * shape[1])
-        return cls(vectors)
-
     def sums(self, rows: Indices, columns: Indices) -> GramSums:
-        left = take_rows(self.vectors, rows)
-        # Given one array twice, NumPy computes only a triangle.
-        right = left if rows is columns else take_rows(self.vectors, columns)
-        return GramSums(left @ right.T, self.norms[rows, None], self.norms[columns])
+        return GramSums(self._products(rows, columns), self.norms[rows, None], self.norms[columns])
 
     def identity(self, character: int) -> list[NDArray[Any]]:
         return [self.vectors[character]]
+
+    def _products(self, rows: Indices, columns: Indices) -> Floats:
+        left = take_rows(self.vectors, rows)
+        # Given one array twice, NumPy computes only a triangle.
+        right = left if rows is columns else take_rows(self.vectors, columns)
+        products: Floats = left @ right.T
+        return products
+
+
+class _WholeNumberCorrelation(Gram):
+    """Small whole numbers multiply exactly in float32, at twice the speed. Centring comes after."""
+
+    def __init__(self, vectors: NDArray[Any], squares: Floats) -> None:
+        self.vectors = vectors
+        self.size, length = vectors.shape
+        self.totals = vectors.sum(axis=1, dtype=np.float64)
+        spreads = np.sqrt(length * squares - self.totals**2)
+        self.scales = 1 / np.where(spreads > 0, spreads, np.nan)
+        self.norms = np.ones(self.size)
+        self.pair_nanoseconds = 5 + length / 56
+
+    def _products(self, rows: Indices, columns: Indices) -> Floats:
+        raw = super()._products(rows, columns)
+        products = np.empty(raw.shape)
+        totals, scales = self.totals[columns], self.scales[columns]
+        for start in range(0, len(rows), 32):  # in strips that stay in the cache
+            strip = slice(start, start + 32)
+            out = np.multiply(raw[strip], self.vectors.shape[1], products[strip], dtype=np.float64)
+            out -= self.totals[rows[strip], None] * totals
+            out *= self.scales[rows[strip], None] * scales
+        return products
+
+
+def correlation(values: Rows, shape: tuple[int, int], workers: Workers) -> Gram:
+    """A kernel whose products are the Pearson correlations of the rows that `values` gives."""
+    return _whole_numbers(values, shape, workers) or _standardised(values, shape, workers)
+
+
+def _whole_numbers(values: Rows, shape: tuple[int, int], workers: Workers) -> Gram | None:
+    vectors, squares = np.empty(shape, np.float32), np.empty(shape[0])
+    inexact = Event()
+
+    def copy(chunk: slice) -> None:
+        if inexact.is_set():
+            return
+        rows = values(chunk)
+        squares[chunk] = np.einsum("ij,ij->i", rows, rows)
+        if squares[chunk].max() <= _EXACT_IN_FLOAT32 and (np.rint(rows) == rows).all():
+            vectors[chunk] = rows
+        else:
+            inexact.set()
+
+    workers.run_chunks(copy, shape[0], 8 * shape[1])
+    return None if inexact.is_set() else _WholeNumberCorrelation(vectors, squares)
+
+
+def _standardised(values: Rows, shape: tuple[int, int], workers: Workers) -> Gram:
+    vectors = np.empty(shape)
+
+    def standardise(chunk: slice) -> None:
+        rows, out = values(chunk), vectors[chunk]
+        # Subtracting a member makes a constant row exactly 0; scaling keeps squares in range.
+        np.subtract(rows, rows[:, :1], out=out)
+        out -= out.mean(axis=1, keepdims=True)
+        with np.errstate(invalid="ignore"):
+            out /= np.maximum(out.max(axis=1), -out.min(axis=1))[:, None]
+        out *= 1 / np.sqrt(np.einsum("ij,ij->i", out, out))[:, None]
+
+    workers.run_chunks(standardise, shape[0], 8 * shape[1])
+    return Gram(vectors)

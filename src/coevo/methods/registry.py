@@ -30,7 +30,9 @@ def choose_method(data_type: type, method: Any, options: dict[str, Any]) -> Meth
     family = FAMILIES[data_type]
     if method is None:
         method = DEFAULTS[data_type]
-    if not (isinstance(method, Method) or isinstance(method, type) and issubclass(method, Method)):
+    if not (
+        isinstance(method, Method) or (isinstance(method, type) and issubclass(method, Method))
+    ):
         known = methods_for(data_type)
         if str(method).lower() not in known:
             raise InputError(

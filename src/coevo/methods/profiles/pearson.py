@@ -2,7 +2,7 @@ from typing import Any
 
 from coevo.arrays import Floats
 from coevo.data import Profiles
-from coevo.kernels import Gram, GramSums
+from coevo.kernels import Gram, GramSums, correlation
 from coevo.methods import Job
 from coevo.methods.profiles.transforming import TransformingMethod
 
@@ -13,7 +13,7 @@ class Pearson(TransformingMethod):
     name = "pearson"
 
     def prepare(self, job: Job[Profiles], fit: Any) -> Gram:
-        return Gram.correlating(self.values(job.data), job.data.shape, job.workers)
+        return correlation(self.values(job.data), job.data.shape, job.workers)
 
     def formula(self, sums: GramSums) -> Floats:
         return sums.products.clip(-1, 1, out=sums.products)

@@ -1,9 +1,8 @@
 """The transform that profile methods apply to the values first."""
 
-from collections.abc import Callable
 from functools import partial
 
-from coevo.arrays import Floats
+from coevo.arrays import Rows
 from coevo.data import Profiles
 from coevo.data.profiles import TRANSFORMS
 from coevo.methods import Method, option
@@ -19,6 +18,6 @@ class TransformingMethod(Method[Profiles]):
         TRANSFORMS,
     )
 
-    def values(self, profiles: Profiles) -> Callable[[slice], Floats]:
+    def values(self, profiles: Profiles) -> Rows:
         """Transformed values for a slice of the families, so that no whole copy is needed."""
         return partial(profiles.transformed, profiles.resolve_transform(self.transform))

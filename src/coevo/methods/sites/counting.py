@@ -28,7 +28,7 @@ class CountingMethod(Method[Alignment]):
         states += [symbol for symbol in SYMBOLS if symbol not in "".join(states)]
         kernel = Counts(columns, state_table(states), job.workers)
         if self.gaps == "null":
-            kernel.undefined = kernel.tallies[:, [states.index("-"), states.index("?")]].any(axis=1)
+            kernel.undefined = kernel.tallies[:, [states.index("-"), states.index("?")]].sum(1) > 0
         return kernel
 
     def weigh(self, scores: Floats, sums: InformationSums) -> Floats:

@@ -1,0 +1,73 @@
+"""The definitions, written slowly and plainly, and random inputs to compare them on."""
+
+from collections import Counter
+from math import log2, nan
+
+import numpy as np
+
+import coevo
+
+PROTEIN = "ACDEFGHIKLMNPQRSTVWY"
+
+
+def assert_close(actual, expected, tolerance=1e-9):
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance)
+
+
+def below_diagonal(matrix):
+    return np.asarray(matrix)[np.tril_indices(len(matrix), -1)]
+
+
+def all_pairs(function, characters):
+    return np.array([[function(x, y) for y in characters] for x in characters])
+
+
+def from_columns(*columns, kind="protein"):
+    rows = ["".join(row) for row in zip(*columns, strict=True)]
+    return coevo.Alignment([f"t{k}" for k in range(len(rows))], rows, kind)
+
+
+def random_columns(rng, n_sequences, n_sites, symbols=PROTEIN + "-X"):
+    """Columns from constant to uniform, with and without gaps."""
+    columns = []
+    for _ in range(n_sites):
+        states = rng.permutation(list(symbols))[: rng.integers(1, len(symbols) + 1)]
+        shares = rng.dirichlet(np.full(len(states), rng.choice([0.1, 1, 10])))
+        columns.append("".join(rng.choice(states, n_sequences, p=shares)))
+    return columns
+
+
+def entropy(items):
+    return -sum(count / len(items) * log2(count / len(items)) for count in Counter(items).values())
+
+
+def mutual_information(x, y):
+    return entropy(x) + entropy(y) - entropy(list(zip(x, y, strict=True)))
+
+
+def site_information(x, y, gaps, normalised=False):
+    kept = list(zip(x, y, strict=True))
+    if gaps in ("weighted", "pairwise"):
+        kept = [(a, b) for a, b in kept if a in PROTEIN and b in PROTEIN]
+    if not kept or (gaps == "null" and set("-?") & set(x + y)):
+        return nan
+    value = mutual_information(*zip(*kept, strict=True))
+    if normalised:
+        value = value / entropy(kept) if len(set(kept)) > 1 else nan
+    return value * len(kept) / len(x) if gaps == "weighted" else value
+
+
+def average_product_corrected(matrix):
+    others = np.ma.masked_invalid(matrix + np.diag([nan] * len(matrix)))
+    means = others.mean(axis=1)
+    return (others - np.outer(means, means) / others.mean()).filled(nan)
+
+
+def distance_correlation(x, y):
+    def centred(values):
+        d = np.abs(np.subtract.outer(*[np.asarray(values, np.longdouble)] * 2))
+        return d - d.mean(axis=0) - d.mean(axis=1, keepdims=True) + d.mean()
+
+    a, b = centred(x), centred(y)
+    scale = np.sqrt((a * a).mean() * (b * b).mean())
+    return float(np.sqrt(max((a * b).mean(), 0) / scale)) if scale else 0.0
