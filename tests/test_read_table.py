@@ -111,3 +111,9 @@ def test_pair_lists_lose_no_row_silently(file):
         assert read_pairs(file("first;second\n1;2\n"), [1, 2]) == [("1", "2")]
     with pytest.raises(InputError, match="line 1: '8' is not in the data"):
         read_pairs(file("8 9\n1 2\n"), [1, 2])
+
+
+@pytest.mark.filterwarnings("ignore:.*heading")
+@pytest.mark.parametrize("header", [",a,b", "row,a,b", '"","site1","site2"'])
+def test_a_row_index_is_not_a_site(file, header):
+    assert read_pairs(file(f"{header}\n1,2,3\n"), [1, 2, 3]) == [("2", "3")]
