@@ -36,7 +36,7 @@ foreach(source cpu)
   add_core_module(${source} ${source})
 endforeach()
 
-foreach(source counts distance)
+foreach(source binary_pairs counts distance joint_states pair_chain pruning)
   foreach(level ${LEVELS})
     add_core_module(${source} ${source}_${level} ${FLAGS_${level}})
   endforeach()

@@ -1,11 +1,12 @@
 """Timing, memory and reporting for the benchmark's rows."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
 import tracemalloc
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +73,19 @@ def run_program(command, folder=None):
     return float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024)
 
 
+def require_program(name):
+    if not shutil.which(name):
+        raise Unavailable(f"{name} is not installed")
+
+
+@cache
+def recorded_time_scale():
+    """Turns a peer's time on the recording machine, which ran this product at 56 GFLOP/s, to ours."""
+    a, b = np.random.default_rng(0).random((2, 3000, 3000))
+    with threadpool_limits(1):
+        return best_time(lambda: a @ b)[0] / (2 * 3000**3 / 56e9)
+
+
 def require_agreement(ours, theirs, tolerance=1e-9):
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance)
 
@@ -98,6 +112,9 @@ class Ours:
             (self.seconds, _), (seconds, answer) = best_times(self.work, work)
         self.against_time(peer, seconds, target)
         return answer
+
+    def against_record(self, peer, seconds, target=None):
+        self.against_time(f"{peer}, recorded time", seconds * recorded_time_scale(), target)
 
     def against_time(self, peer, seconds, target=None):
         ratio = seconds / self.seconds

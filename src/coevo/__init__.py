@@ -1,23 +1,30 @@
 """Coevolution between the sites of an alignment, and between gene families across genomes."""
 
 from coevo.api import score
-from coevo.data import Alignment, Profiles
+from coevo.data import Alignment, Profiles, Tree
 from coevo.engine.result import Scores
 from coevo.errors import InputError, InputWarning
 from coevo.io.alignments import read_alignment
 from coevo.io.profiles import read_profiles
+from coevo.io.trees import read_tree
 from coevo.methods import Method
+from coevo.phylo.ancestors import Ancestors, ancestors, log_likelihood
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Alignment",
+    "Ancestors",
     "InputError",
     "InputWarning",
     "Method",
     "Profiles",
     "Scores",
+    "Tree",
+    "ancestors",
+    "log_likelihood",
     "read_alignment",
     "read_profiles",
+    "read_tree",
     "score",
 ]

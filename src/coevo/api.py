@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
-from coevo.data import Alignment, Data, Profiles
-from coevo.data.convert import as_data
+from coevo.data import Alignment, Data, Profiles, Tree
+from coevo.data.convert import as_data, as_tree
+from coevo.data.matching import Root, describe_root, match, note_if_unrooted
 from coevo.engine.result import Scores
 from coevo.engine.run import require_room, run
 from coevo.engine.scorer import Scorer
 from coevo.engine.selection import Label, Selection
-from coevo.errors import InputError, require_choice
+from coevo.errors import InputError, require_choice, require_count
 from coevo.methods import Job, Method
 from coevo.methods.registry import choose_method
 from coevo.workers import Workers
@@ -21,11 +22,14 @@ BACKENDS = ("auto", "cpu")
 def score(
     data: Any,
     method: str | Method[Any] | None = None,
+    tree: Any = None,
     *,
     pairs: Iterable[tuple[Label, Label]] | None = None,
     query: Label | Iterable[Label] | None = None,
     top: int | None = None,
     threshold: float | None = None,
+    root: Root = None,
+    common_taxa: bool = False,
     backend: str = "auto",
     threads: int | None = None,
     progress: bool | None = None,
@@ -41,6 +45,8 @@ def score(
     method
         A name from ``coevo methods``, or a Method. The default is ``mip`` for sites and
         ``pearson`` for profiles.
+    tree
+        A Tree or a Biopython tree. Its tips are matched to the data by name.
     pairs
         Score only these (a, b) labels: 1-based sites, or family names.
     query
@@ -48,6 +54,10 @@ def score(
     top, threshold
         Keep the best `top` pairs (for each query, if any), or those above `threshold`, or both.
         The matrix is never held.
+    root
+        ``midpoint``, or the name or names of an outgroup. By default the root stays as written.
+    common_taxa
+        Whether to leave out taxa that the tree lacks, instead of refusing them.
     backend
         ``auto`` or ``cpu``.
     threads
@@ -74,23 +84,43 @@ def score(
     data = as_data(data)
     chosen = choose_method(Alignment if isinstance(data, Alignment) else Profiles, method, options)
     require_choice("backend", backend, BACKENDS)
+    seed = require_count("seed", seed, least=0)
     _require_pairs_to_score(data)
+    data, tree = _with_tree(data, tree, chosen, root, common_taxa)
     labels = data.labels
     selection = Selection.checked(labels, pairs, query, top, threshold)
     require_room(len(labels), selection)
 
-    job: Job[Any] = Job(data, Workers(threads, progress), seed)
-    kernel = chosen.prepare(job, chosen.fit(job))
+    job: Job[Any] = Job(data, Workers(threads, progress), seed, tree)
+    fit = chosen.fit(job)
+    kernel = chosen.prepare(job, fit)
     kept, moments = run(Scorer(kernel, chosen.formula, job.workers), selection, chosen.apc)
 
-    info = {
+    info: dict[str, Any] = {
         "method": chosen.name,
         "options": {declared.name: getattr(chosen, declared.name) for declared in fields(chosen)},
         "kind": data.kind,
         "backend": "cpu",
     }
+    if tree is not None:
+        info |= {"tree": tree, "root": describe_root(tree)}
+    info |= chosen.report(fit)
     rows = labels if selection.query is None else [labels[k] for k in selection.query]
-    return Scores(kept, moments, labels, rows, info)
+    return Scores(kept, moments, labels, rows, info, kernel.traits)
+
+
+def _with_tree(
+    data: Data, tree: Any, method: Method[Any], root: Root, common_taxa: bool
+) -> tuple[Data, Tree | None]:
+    if tree is None:
+        if method.needs_tree or root is not None or common_taxa:
+            user = f"method {method.name!r}" if method.needs_tree else "root or common_taxa"
+            raise InputError(f"{user} needs a tree")
+        return data, None
+    data, tree = match(data, as_tree(tree), root, common_taxa)
+    if method.needs_root:
+        note_if_unrooted(tree, method.name)
+    return data, tree
 
 
 def _require_pairs_to_score(data: Data) -> None:

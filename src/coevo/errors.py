@@ -30,9 +30,9 @@ def require_choice(option: str, value: object, choices: Sequence[str]) -> None:
         raise InputError(f"unknown {option} {value!r}; choose from {', '.join(choices)}")
 
 
-def require_count(option: str, value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{option} must be a whole number of at least 1, not {value!r}")
+def require_count(option: str, value: object, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{option} must be a whole number of at least {least}, not {value!r}")
     return int(value)
 
 

@@ -4,10 +4,10 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from functools import cache
-from threading import Lock
+from threading import Event, Lock, local
 from typing import Any, Protocol, TypeVar
 
 from coevo.errors import require_count
@@ -48,21 +48,38 @@ class Workers:
         collect: Callable[[Outcome], object] = lambda _: None,
     ) -> None:
         """Call `work` on every task, and `collect` on the outcomes: in order, on this thread."""
-        started = time.monotonic()
-        bar = None
-        with ExitStack() as stack:
-            stack.enter_context(_one_blas_thread())
-            outcomes = stack.enter_context(closing(self._outcomes(work, tasks)))
-            for done, outcome in enumerate(outcomes, 1):
-                collect(outcome)
-                if bar is not None:
-                    bar.update()
-                elif self.progress and time.monotonic() - started > _QUIET_SECONDS:
-                    from tqdm import tqdm
+        with (
+            self.counting(label, len(tasks)) as count,
+            closing(self._outcomes(work, tasks)) as done,
+        ):
+            for outcome in done:
+                collect(count(outcome))
 
-                    layout = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
-                    bar = tqdm(None, label, len(tasks), False, initial=done, bar_format=layout)
-                    stack.callback(bar.close)
+    @contextmanager
+    def counting(self, label: str, total: int | None = None) -> Iterator[Callable[[Any], Any]]:
+        """Gives a function that counts a step and returns its argument. Inner counts stay quiet."""
+        shown, self.progress = self.progress, False
+        started, steps, bar = time.monotonic(), 0, None
+
+        def count(outcome: Any) -> Any:
+            nonlocal steps, bar
+            steps += 1
+            if bar is not None:
+                bar.update()
+            elif shown and time.monotonic() - started > _QUIET_SECONDS:
+                from tqdm import tqdm
+
+                layout = "{desc} {percentage:3.0f}% |{bar}| {remaining} left" if total else None
+                bar = tqdm(None, label, total, False, initial=steps, bar_format=layout)
+            return outcome
+
+        try:
+            with _one_blas_thread():
+                yield count
+        finally:
+            self.progress = shown
+            if bar is not None:
+                bar.close()
 
     def run_chunks(self, work: Callable[[slice], object], count: int, cells_each: float) -> None:
         """Call `work` on slices that cover `count` characters of `cells_each` cells."""
@@ -77,7 +94,8 @@ class Workers:
             yield from map(work, tasks)
             return
         # A pool per call leaves no threads behind to hang a forked child.
-        pool = ThreadPoolExecutor(self.threads, "coevo")
+        stop = Event()
+        pool = ThreadPoolExecutor(self.threads, "coevo", setattr, (_this_thread, "stop", stop))
         pending: deque[Future[Outcome]] = deque()
         try:
             for task in tasks:
@@ -87,7 +105,17 @@ class Workers:
             while pending:
                 yield pending.popleft().result()
         finally:
+            stop.set()
             pool.shutdown(cancel_futures=True)
+
+
+_this_thread = local()
+
+
+def stop_if_abandoned() -> None:
+    """A task that cannot be short calls this now and then, so that Ctrl-C need not wait for it."""
+    if hasattr(_this_thread, "stop") and _this_thread.stop.is_set():
+        raise CancelledError
 
 
 @cache

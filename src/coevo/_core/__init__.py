@@ -12,13 +12,17 @@ from typing import TYPE_CHECKING
 from coevo._core.cpu import supported_levels
 from coevo.errors import InputError
 
-_PER_LEVEL = ("counts", "distance")
+_PER_LEVEL = ("binary_pairs", "counts", "distance", "joint_states", "pair_chain", "pruning")
 
 level = os.environ.get("COEVO_CPU", "").strip().lower() or supported_levels()[-1]
 
 if TYPE_CHECKING:
+    from coevo._core import binary_pairs as binary_pairs
     from coevo._core import counts as counts
     from coevo._core import distance as distance
+    from coevo._core import joint_states as joint_states
+    from coevo._core import pair_chain as pair_chain
+    from coevo._core import pruning as pruning
 else:
 
     def __getattr__(name: str) -> ModuleType:

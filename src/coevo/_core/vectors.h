@@ -4,8 +4,11 @@
 
 #include <stdint.h>
 
-#if defined(__AVX512F__)
+#if defined(__AVX2__)
 #include <immintrin.h>
+#endif
+
+#if defined(__AVX512F__)
 #define LANES 8
 #elif defined(__AVX2__)
 #define LANES 4
@@ -16,6 +19,7 @@
 #define VECTOR(bytes, alignment) __attribute__((vector_size(bytes), aligned(alignment), may_alias))
 
 typedef uint64_t words VECTOR(8 * LANES, 8);
+typedef double reals VECTOR(8 * LANES, 8);
 typedef int32_t octet VECTOR(32, 4);
 
 #if defined(__AVX512F__)
@@ -27,6 +31,25 @@ typedef int32_t octet VECTOR(32, 4);
 #endif
 
 static inline words all_words(uint64_t value) { return (words){0} + value; }
+static inline reals all_reals(double value) { return value - (reals){0}; }
+
+static inline reals larger(reals a, reals b) {
+#if defined(__AVX512F__)
+    return _mm512_max_pd(a, b);
+#elif defined(__AVX2__)
+    return _mm256_max_pd(a, b);
+#else
+    words first = (words)(a > b);
+    return (reals)((first & (words)a) | (~first & (words)b));
+#endif
+}
+
+/* The power of two that brings a positive size into [1, 2). Adds the size's exponent to a sum. */
+static inline reals rescaling(reals size, words *exponents) {
+    words biased = (words)size >> 52;
+    *exponents += biased - 1023;
+    return (reals)((2046 - biased) << 52);
+}
 
 /* The number of bits set in both of two arrays, whose length is a multiple of eight words. */
 static inline int64_t shared_bits(const uint64_t *a, const uint64_t *b, int64_t length) {

@@ -6,9 +6,13 @@ cdef extern from "vectors.h" nogil:
     enum: LANES
 
     ctypedef uint64_t words  # LANES 64-bit integers
+    ctypedef double reals  # LANES doubles
     ctypedef int32_t octet  # eight 32-bit integers
 
     words all_words(uint64_t value)
+    reals all_reals(double value)
+    reals larger(reals a, reals b)
+    reals rescaling(reals size, words* exponents)
     words parity3(words a, words b, words c)
     words majority3(words a, words b, words c)
     int64_t shared_bits(const uint64_t* a, const uint64_t* b, int64_t length)

@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Callable
 from dataclasses import Field, fields
-from pathlib import Path
 from typing import Any
 
 import click
 
 from coevo.api import BACKENDS, score
 from coevo.cli import tell
+from coevo.cli.flags import read_tree_flags, require_distinct, tree_flags, work_flags
 from coevo.data import Data
 from coevo.engine.reducers import require_room_for_table
 from coevo.errors import InputError
@@ -26,6 +26,7 @@ def scoring_flags(data_type: type) -> list[click.Parameter]:
         click.Option(
             ["--method", "-m"], help=f"{', '.join(methods)}.  [default: {DEFAULTS[data_type]}]"
         ),
+        *tree_flags(),
         click.Option(["--top"], type=int, help="Keep the best K pairs (per query).", metavar="K"),
         click.Option(["--threshold"], type=float, help="Keep the pairs that score above this."),
         click.Option(["--pairs"], metavar="FILE", help="Score only the pairs in two columns."),
@@ -38,9 +39,8 @@ def scoring_flags(data_type: type) -> list[click.Parameter]:
             help="A .tsv or .csv (compressed too), .parquet, or .npy for the matrix.",
         ),
         click.Option(["--backend"], type=click.Choice(BACKENDS), help="Where to compute."),
-        click.Option(["--threads"], type=int, help="[default: all CPUs]"),
         click.Option(["--seed"], type=int, help="For methods that draw random numbers."),
-        click.Option(["--progress/--no-progress"], default=None, help="[default: on a terminal]"),
+        *work_flags(),
     ]
     users: dict[str, list[tuple[str, Field[Any]]]] = {}
     for name, method in methods.items():
@@ -56,20 +56,18 @@ def flag_name(declared: Field[Any]) -> str:
 def _method_flag(users: list[tuple[str, Field[Any]]]) -> click.Option:
     declared = users[0][1]
     flag, about = flag_name(declared), declared.metadata
-    text = f"{about.get('help', '')} For {', '.join(name for name, _ in users)}."
+    by_help: dict[str, list[str]] = {}
+    for name, each in users:
+        by_help.setdefault(each.metadata.get("help", ""), []).append(name)
+    text = " ".join(f"For {', '.join(names)}: {words}" for words, names in by_help.items())
     value_type = about.get("type", type(declared.default))
     if value_type is bool:
         return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=text)
     choices = dict.fromkeys(c for _, each in users for c in each.metadata.get("choices", ()))
-    metavar = f"[{'|'.join(choices)}]" if choices else None
+    metavar = f"[{'|'.join(choices)}]" if 0 < len(choices) < 6 else None
+    if len(choices) >= 6:
+        text += f" One of {', '.join(choices)}."
     return click.Option([flag], type=value_type, metavar=metavar, help=text)
-
-
-def require_distinct(output: str, inputs: list[str | None]) -> None:
-    target = Path(output)
-    for path in filter(None, inputs):
-        if target.is_file() and Path(path).exists() and target.samefile(path):
-            raise InputError(f"{output} is an input, and would be overwritten")
 
 
 def run_scoring(path: str, data_type: type, read: Callable[[], Data], **flags: Any) -> None:
@@ -78,7 +76,7 @@ def run_scoring(path: str, data_type: type, read: Callable[[], Data], **flags: A
     whole = not {"top", "threshold", "pairs"} & set(flags)
     if output != "-":
         require_output(output)
-        require_distinct(output, [path, flags.get("pairs")])
+        require_distinct(output, [path, flags.get("pairs"), flags.get("tree")])
         if holds_matrix(output) and not whole:
             raise InputError(".npy holds the matrix, which --top, --threshold and --pairs skip")
     own = {f.name for method in methods_for(data_type).values() for f in fields(method)}
@@ -93,7 +91,10 @@ def run_scoring(path: str, data_type: type, read: Callable[[], Data], **flags: A
         flags["top"] = PREVIEW_ROWS
     elif whole and "query" not in flags and not holds_matrix(output):
         require_room_for_table(len(data.labels) * (len(data.labels) - 1) // 2)
-    scores = score(data, method, **flags)
+    scores = score(data, method, **read_tree_flags(flags))
+    for key in ["model", "root"] if method.needs_root else ["model"]:
+        if key in scores.info:
+            tell(f"{key.title()}: {scores.info[key]}")
 
     if output != "-":
         scores.write(output)
@@ -113,7 +114,8 @@ def show(table: Columns) -> None:
         if isinstance(column, Named):
             cells = [repr(column.names[code])[1:-1] for code in column.codes]
         else:
-            cells = [f"{value:.4f}" if column.dtype.kind == "f" else str(value) for value in column]
+            style = ".3g" if heading in ("p_nominal", "direction") else ".4f"
+            cells = [format(value, style if column.dtype.kind == "f" else "") for value in column]
         width = max(map(len, [heading, *cells]))
         align = str.ljust if isinstance(column, Named) else str.rjust
         columns.append([align(cell, width) for cell in [heading, *cells]])

@@ -1,8 +1,9 @@
 """A multiple sequence alignment."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -78,6 +79,10 @@ class Alignment:
     def labels(self) -> list[int]:
         """The sites, numbered from 1."""
         return list(range(1, len(self.columns) + 1))
+
+    def only_taxa(self, taxa: Container[str]) -> "Alignment":
+        kept = [name in taxa for name in self.names]
+        return Alignment(compress(self.names, kept), compress(self.sequences, kept), self.kind)
 
     def __repr__(self) -> str:
         return f"<Alignment of {self.shape[0]:,} {self.kind} sequences x {self.shape[1]:,} sites>"

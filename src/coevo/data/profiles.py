@@ -1,6 +1,6 @@
 """Phylogenetic profiles: a value for each gene family in each genome."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import compress
 from typing import Any
 
@@ -80,6 +80,12 @@ class Profiles:
     @property
     def labels(self) -> list[str]:
         return self.families
+
+    def only_taxa(self, taxa: Container[str]) -> "Profiles":
+        kept = [name in taxa for name in self.species]
+        return Profiles(
+            self.values[:, kept], self.families, compress(self.species, kept), self.kind
+        )
 
     def present(self, families: slice = slice(None)) -> Flags:
         """Where a family is present: a value above 0, or an E-value below 0.1."""

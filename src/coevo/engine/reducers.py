@@ -81,9 +81,9 @@ def require_room_for_table(pairs: int) -> None:
 
 
 def _cells(rows: Indices, columns: Indices) -> tuple[Any, Any]:
-    """An index for these rows by these ascending columns: slices, if possible, for speed."""
+    """An index for these rows by these columns: slices, if possible, for speed."""
     across: Any = columns
-    if columns[-1] - columns[0] + 1 == len(columns):
+    if (np.diff(columns) == 1).all():
         across = slice(columns[0], columns[-1] + 1)
     if (np.diff(rows) == 1).all():
         return slice(rows[0], rows[-1] + 1), across

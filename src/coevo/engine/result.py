@@ -1,10 +1,11 @@
 """The result of a run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coevo.arrays import Floats
 from coevo.engine.pairs import Pairs
@@ -35,9 +36,10 @@ class Scores:
         labels: Sequence[Label],
         rows: Sequence[Label],
         info: dict[str, Any],
+        traits: Mapping[str, NDArray[Any]],
     ) -> None:
         self.rows, self.columns, self.info = list(rows), list(labels), info
-        self._kept, self._moments = kept, moments
+        self._kept, self._moments, self._traits = kept, moments, traits
 
     @property
     def matrix(self) -> Floats:
@@ -58,7 +60,10 @@ class Scores:
         table: Columns = {"a": self._labelled(a), "b": self._labelled(b), "score": layers["score"]}
         if moments is not None:
             table["z"] = moments.z(layers["score"])
-        return table | layers
+        table |= layers
+        for name, values in self._traits.items():
+            table |= {f"{name}_a": values[a], f"{name}_b": values[b]}
+        return table
 
     def to_frame(self) -> "pd.DataFrame":
         """A row per pair, best first: a, b, score, z, then the method's own columns."""

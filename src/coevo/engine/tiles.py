@@ -74,14 +74,20 @@ class Triangle:
 
 def all_pairs(kernel: Kernel, workers: Workers) -> Triangle:
     twins = _first_twins(kernel, workers)
-    distinct, sources = np.unique(twins, return_inverse=True)
+    distinct = np.unique(twins)
     # Copying a score costs a few nanoseconds, so twins are merged only where that pays.
     if (1 - (len(distinct) / kernel.size) ** 2) * kernel.pair_nanoseconds < 8:
-        return Triangle(_plain_spans(np.arange(kernel.size), _side(kernel)))
+        return Triangle(_plain_spans(kernel.arranged(np.arange(kernel.size)), _side(kernel)))
+    distinct = kernel.arranged(distinct)
+    places = np.empty(kernel.size, np.int64)
+    places[distinct] = np.arange(len(distinct))
+    members = np.argsort(places[twins], kind="stable")
+    sources = places[twins][members]
     spans = []
     for part in _split(np.arange(len(distinct)), _side(kernel)):
-        members = np.flatnonzero((sources >= part[0]) & (sources <= part[-1]))
-        spans.append(Span(distinct[part], members, sources[members] - part[0]))
+        own = slice(*np.searchsorted(sources, [part[0], part[-1] + 1]))
+        order = np.argsort(members[own])
+        spans.append(Span(distinct[part], members[own][order], sources[own][order] - part[0]))
     return Triangle(spans)
 
 
@@ -101,7 +107,7 @@ def stars(kernel: Kernel, first: Indices) -> list[Indices]:
 
 def _side(kernel: Kernel) -> int:
     side = int(math.sqrt(_TILE_NANOSECONDS / kernel.pair_nanoseconds))
-    return max(1, min(side, kernel.longest_side))
+    return max(kernel.shortest_side, min(side, kernel.longest_side))
 
 
 def _split(indices: Indices, longest: int) -> list[Indices]:

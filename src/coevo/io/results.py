@@ -64,15 +64,18 @@ def write_table(table: Columns, path: FilePath) -> None:
             write_delimited(table, stream)
 
 
-def write_delimited(table: Columns, stream: IO[bytes], delimiter: str = "\t") -> None:
+def write_delimited(
+    table: Columns, stream: IO[bytes], delimiter: str = "\t", header: bool = True
+) -> None:
     from pyarrow import csv
 
-    names = (
-        name for column in table.values() if isinstance(column, Named) for name in column.names
-    )
-    quoting = "needed" if re.search(f'[{delimiter}"\r\n]', "".join(names)) else "none"
+    special = re.compile(f'[{delimiter}"\r\n]')
+    texts = [column.names for column in table.values() if isinstance(column, Named)]
+    quoting = "needed" if any(special.search("".join(names)) for names in texts) else "none"
     options = csv.WriteOptions(include_header=False, delimiter=delimiter, quoting_style=quoting)
-    stream.write(f"{delimiter.join(table)}\n".encode())
+    if header:
+        cells = ['"' + x.replace('"', '""') + '"' if special.search(x) else x for x in table]
+        stream.write(f"{delimiter.join(cells)}\n".encode())
     for batch in _as_arrow(table).to_batches(_BATCH_ROWS):
         csv.write_csv(batch, stream, options)
 

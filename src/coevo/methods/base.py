@@ -2,16 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from numbers import Integral, Real
-from typing import Any, ClassVar, Generic, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
 
 import numpy as np
 
 from coevo.arrays import Floats
-from coevo.data import Alignment, Profiles
+from coevo.data import Alignment, Profiles, Tree
+from coevo.data.rooting import unrooted
 from coevo.errors import InputError, require_choice
 from coevo.kernels import Kernel
+from coevo.phylo.layout import Layout
 from coevo.workers import Workers
 
 D = TypeVar("D", Alignment, Profiles)
@@ -24,6 +27,18 @@ class Job(Generic[D]):
     data: D
     workers: Workers
     seed: int = 0
+    tree: Tree | None = None
+    """Rooted as the user asked, and with exactly the data's taxa."""
+
+    @cached_property
+    def layout(self) -> Layout:
+        """The tree as the likelihood kernels take it."""
+        if self.tree is None:
+            raise InputError("this method needs a tree")
+        return Layout(self.tree, self.data.taxa)
+
+    def unrooted(self) -> Self:
+        return replace(self, tree=self.tree and unrooted(self.tree))
 
 
 def option(default: Any, help: str, choices: Sequence[str] = (), type: type | None = None) -> Any:
@@ -45,6 +60,9 @@ class Method(ABC, Generic[D]):
     name: ClassVar[str]
     takes: ClassVar[type]
     """Alignment or Profiles."""
+
+    needs_tree: ClassVar[bool] = False
+    needs_root: ClassVar[bool] = False
 
     apc: ClassVar[bool] = False
     """Whether the average product correction applies to what `formula` gives."""
@@ -68,6 +86,10 @@ class Method(ABC, Generic[D]):
     def fit(self, job: Job[D]) -> Any:
         """What the method learns from the data as a whole."""
         return None
+
+    def report(self, fit: Any) -> dict[str, Any]:
+        """What the result's `info` should say of the fit."""
+        return {}
 
     @abstractmethod
     def prepare(self, job: Job[D], fit: Any) -> Kernel:

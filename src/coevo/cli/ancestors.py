@@ -1,0 +1,80 @@
+from contextlib import ExitStack
+from typing import IO, Any
+
+import click
+import numpy as np
+
+from coevo import Ancestors, Profiles, ancestors
+from coevo.cli import tell
+from coevo.cli.flags import read_tree_flags, require_distinct, tree_flags, work_flags
+from coevo.data import alignment, profiles
+from coevo.io.data import read_data
+from coevo.io.files import require_writable, writing
+from coevo.io.results import Columns, Named, write_delimited
+from coevo.phylo.fitting import LENGTH_POLICIES
+
+_BATCH_ROWS = 2**16
+
+
+@click.command("ancestors", params=[*tree_flags(required=True), *work_flags()])
+@click.argument("data")
+@click.option(
+    "--output", "-o", required=True, metavar="PREFIX", help="The start of the files' names."
+)
+@click.option("--model", help="As IQ-TREE spells it.  [default: LG+G4, GTR+F+G4 or GTR2+FO+G4]")
+@click.option("--lengths", type=click.Choice(LENGTH_POLICIES), default="scaled", show_default=True)
+@click.option("--joint", is_flag=True, help="The best assignment to all nodes together.")
+@click.option("--kind", type=click.Choice(alignment.KINDS + profiles.KINDS))
+@click.option("--missing", type=click.Choice(profiles.MISSING_POLICIES), help="For a table's gaps.")
+def command(data: str, output: str, kind: str | None, missing: str | None, **flags: Any) -> None:
+    """Reconstruct the ancestors of an alignment, or of a table of gene families.
+
+    Writes PREFIX.ancestors.fasta (or .tsv), PREFIX.posteriors.tsv and PREFIX.ancestors.nwk.
+    """
+    read = read_data(data, kind, missing)
+    writers = {
+        "ancestors.tsv" if isinstance(read, Profiles) else "ancestors.fasta": _write_states,
+        "posteriors.tsv": _write_posteriors,
+        "ancestors.nwk": _write_tree,
+    }
+    for suffix in writers:
+        require_writable(f"{output}.{suffix}")
+        require_distinct(f"{output}.{suffix}", [data, flags["tree"]])
+    found = ancestors(read, **read_tree_flags(flags))
+    with ExitStack() as drafts:  # no file is replaced until all are written
+        for suffix, write in writers.items():
+            stream = drafts.enter_context(writing(f"{output}.{suffix}"))
+            write(found, stream)
+            stream.flush()
+    tell(f"Model: {found.model}\nLog-likelihood: {found.log_likelihood:.4f}\nRoot: {found.root}")
+    tell(f"Wrote {', '.join(f'{output}.{suffix}' for suffix in writers)}")
+
+
+def _write_tree(found: Ancestors, stream: IO[bytes]) -> None:
+    stream.write(f"{found.tree.to_newick()}\n".encode())
+
+
+def _write_states(found: Ancestors, stream: IO[bytes]) -> None:
+    if isinstance(found.labels[0], int):
+        stream.writelines(f">{node}\n{row}\n".encode() for node, row in found.sequences.items())
+        return
+    families = Named(np.arange(len(found.labels)), list(map(str, found.labels)))
+    write_delimited(
+        {"family": families} | dict(zip(found.nodes, found.states, strict=True)), stream
+    )
+
+
+def _write_posteriors(found: Ancestors, stream: IO[bytes]) -> None:
+    width = len(found.labels)
+    names, step = list(map(str, found.labels)), max(1, _BATCH_ROWS // width)
+    for start in range(0, len(found.nodes), step):
+        states = found.states[start : start + step].ravel().astype(np.int64)
+        nodes, labels = np.divmod(np.arange(len(states)), width)
+        table: Columns = {
+            "node": Named(nodes, found.nodes[start : start + step]),
+            "site" if isinstance(found.labels[0], int) else "family": Named(labels, names),
+            "state": Named(states, list(found.symbols)),
+        }
+        for k, symbol in enumerate(found.symbols):
+            table[f"p_{symbol}"] = found.posteriors[start : start + step, :, k].ravel().round(6)
+        write_delimited(table, stream, header=start == 0)

@@ -1,0 +1,89 @@
+"""Newick, with its common dialects, alone or inside NEXUS."""
+
+import re
+from math import nan
+
+from coevo.data import Tree
+from coevo.errors import InputError
+
+_QUOTED = r"'(?:[^']|'')*'|\"[^\"]*\""
+_COMMENT = r"\[[^\]]*\]"
+_TOKEN = re.compile(
+    rf"\s*(?:([(),;])|({_QUOTED})|{_COMMENT}|:(?:\s|{_COMMENT})*([^\s(),:;\[]*)|([^(),:;\[\]]+)|(.))"
+)
+
+
+def _unquoted(label: str) -> str:
+    return label[1:-1].replace("''", "'") if label[:1] in ("'", '"') else label
+
+
+def parse_newick(text: str, translation: dict[str, str] | None = None) -> Tree:
+    parents: list[int] = []
+    lengths: list[float] = []
+    names: list[str] = []
+    open_nodes, node, ended = [-1], -1, False  # node is -1 where a new one may start
+
+    def refuse(problem: str) -> InputError:
+        start = token.end() - len(token[0].lstrip())
+        line, column = text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)
+        return InputError(f"{problem}, at line {line}, column {column}")
+
+    for token in _TOKEN.finditer(text.rstrip()):
+        mark, quoted, length, bare, stray = token.groups()
+        if token.lastindex is None or (ended and mark == ";"):
+            continue
+        if ended:
+            raise refuse("more than one tree" if mark == "(" else "text after the tree's ';'")
+        if stray or (bare and bare[0] in "'\""):
+            raise refuse("an unpaired quote or bracket")
+        if node < 0:
+            node = len(parents)
+            parents.append(open_nodes[-1])
+            lengths.append(nan)
+            names.append("")
+        elif mark == "(":
+            raise refuse("a missing comma" if len(open_nodes) > 1 else "more than one tree")
+        if mark == "(":
+            open_nodes.append(node)
+            node = -1
+        elif mark:
+            if (mark == ";") != (len(open_nodes) == 1):
+                raise refuse("unbalanced parentheses")
+            node, ended = open_nodes.pop() if mark == ")" else -1, mark == ";"
+        elif lengths[node] == lengths[node] or (length is None and names[node]):
+            raise refuse(f"a missing comma or quote before {token[0].strip()[:30]!r}")
+        elif length is None:
+            names[node] = _unquoted(quoted) if quoted else bare.strip().replace("\n", "")
+        else:
+            try:
+                lengths[node] = float(length)
+            except ValueError:
+                raise refuse(f"{length!r} is not a branch length") from None
+    if len(open_nodes) > 1:
+        raise refuse("unbalanced parentheses")
+    if len(parents) < 2:
+        raise InputError("no tree: expected Newick, such as (a,(b,c));")
+    if re.search(r":\s*\d+,\d+([eE][-+]?\d+)?[,)]", text) and not re.search(r":\s*\d*\.", text):
+        raise InputError("the branch lengths seem to have decimal commas; Newick needs points")
+    if translation:
+        inner = set(parents)
+        names = [
+            name if k in inner else translation.get(name, name) for k, name in enumerate(names)
+        ]
+    return Tree(parents, lengths, names)
+
+
+def parse_nexus_tree(text: str) -> Tree:
+    plain = re.sub(rf"({_QUOTED})|{_COMMENT}", r"\1", text)
+    translation: dict[str, str] = {}
+    trees = []
+    for command in re.findall(rf"(?:{_QUOTED}|[^;])+", plain):
+        keyword, *rest = command.split(None, 1) or [""]
+        if keyword.lower() == "translate" and rest:
+            entries = re.findall(rf"([^\s,]+)\s+({_QUOTED}|[^\s,]+)", rest[0])
+            translation = {key: _unquoted(name) for key, name in entries}
+        elif keyword.lower() in ("tree", "utree"):
+            trees.append(command.partition("=")[2])
+    if len(trees) != 1:
+        raise InputError("more than one tree" if trees else "no tree in this NEXUS file")
+    return parse_newick(trees[0], translation)

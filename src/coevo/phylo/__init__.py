@@ -1,0 +1,1 @@
+"""Models of evolution on a tree: likelihoods, fits, ancestors and parsimony."""

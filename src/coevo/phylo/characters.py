@@ -1,0 +1,59 @@
+"""Discrete characters at a tree's tips."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from coevo.arrays import Bytes, Flags, Floats
+from coevo.data import Alignment, Data, Profiles
+from coevo.data.alphabets import ambiguity_codes, state_table, states_of
+
+
+class Characters(NamedTuple):
+    """A code for each character and taxon, and the states that each code allows.
+
+    The first codes are the states themselves, and the last allows every state.
+    """
+
+    codes: Bytes
+    indicators: Floats
+
+    @property
+    def n_states(self) -> int:
+        return self.indicators.shape[1]
+
+    def tallies(self) -> Floats:
+        """How many taxa have each code, for each character."""
+        return np.array([np.bincount(row, minlength=len(self.indicators)) for row in self.codes])
+
+    def constant(self) -> Flags:
+        """The characters that one state explains."""
+        return np.asarray((self.tallies() @ (1 - self.indicators) == 0).any(axis=1))
+
+    def distinct(self) -> tuple["Characters", Floats]:
+        """Each distinct character once, and how often it occurs."""
+        rows = self.codes.view(f"V{self.codes.shape[1]}").ravel()
+        _, first, counts = np.unique(rows, return_index=True, return_counts=True)
+        return Characters(self.codes[first], self.indicators), counts.astype(np.float64)
+
+
+def characters_of(data: Data) -> Characters:
+    """An alignment's residues with their ambiguity codes, or each family's presence."""
+    if isinstance(data, Profiles):
+        return unambiguous(data.present().astype(np.uint8), 2)
+    states, ambiguous = states_of(data.kind), ambiguity_codes(data.kind)
+    meanings = [*states, *ambiguous.values(), "".join(states)]
+    indicators = [[state[0] in meaning for state in states] for meaning in meanings]
+    codes = state_table([*states, *ambiguous])[data.columns]
+    return Characters(codes, np.array(indicators, np.float64))
+
+
+def grouped(alignment: Alignment, groups: Sequence[str]) -> Characters:
+    """The group of each residue. Gaps and ambiguity codes are missing."""
+    return unambiguous(state_table(groups)[alignment.columns], len(groups))
+
+
+def unambiguous(codes: Bytes, n_states: int) -> Characters:
+    """Characters whose code `n_states` means missing."""
+    return Characters(codes, np.vstack([np.eye(n_states), np.ones(n_states)]))
