@@ -80,7 +80,7 @@ def require_program(name):
 
 @cache
 def recorded_time_scale():
-    """Turns a peer's time on the recording machine, which ran this product at 56 GFLOP/s, to ours."""
+    """From the machine that recorded the peers' times, which ran this product at 56 GFLOP/s."""
     a, b = np.random.default_rng(0).random((2, 3000, 3000))
     with threadpool_limits(1):
         return best_time(lambda: a @ b)[0] / (2 * 3000**3 / 56e9)

@@ -55,7 +55,6 @@ cdef Workspace make_workspace(list memory, const Program* programs, int count):
     work.matrix_slopes = <reals*>scratch(memory, 16 * n_matrices * sizeof(reals))
     work.vectors = <reals*>scratch(memory, 4 * n_vectors * sizeof(reals))
     work.scales = <reals*>scratch(memory, n_nodes * sizeof(reals))
-    work.vector_slopes = <reals*>scratch(memory, 4 * n_nodes * sizeof(reals))
     return work
 
 
@@ -65,7 +64,6 @@ cdef void evaluate(
     """Log-likelihoods of up to LANES settings, and unless NULL their slopes by free parameter."""
     cdef double* q = <double*>p.work.matrices
     cdef double* q_slopes = <double*>p.work.matrix_slopes
-    cdef double* top = <double*>(p.work.vector_slopes + 4 * (2 * program.n_tips - 2))
     cdef double partials[LANES][4]
     cdef double partial_slopes[4]
     cdef double rate_slopes[8]
@@ -79,7 +77,7 @@ cdef void evaluate(
             state = k >> 1
             q[(4 * state + target(k)) * LANES + lane] = settings[min(lane, count - 1)].rates[k]
             q[5 * state * LANES + lane] -= settings[min(lane, count - 1)].rates[k]
-    cdef const double* root = <const double*>go_up(program, &p.work, p.x, p.y)
+    cdef double* root = <double*>go_up(program, &p.work, p.x, p.y)
     for lane in range(count):
         for k in range(4):
             partials[lane][k] = root[k * LANES + lane]
@@ -88,7 +86,7 @@ cdef void evaluate(
         if not likelihood > 0:
             values[lane] = -INFINITY
         for k in range(4):
-            top[k * LANES + lane] = partial_slopes[k]
+            root[k * LANES + lane] = partial_slopes[k]
             partials[lane][k] /= likelihood
     if slopes == NULL:
         return

@@ -31,7 +31,6 @@ cdef struct Workspace:
     reals* matrix_slopes
     reals* vectors  # node v's vector before step s is number s + v
     reals* scales  # [node]
-    reals* vector_slopes  # [node][4], of its message
     words exponents
 
 
@@ -133,51 +132,76 @@ cdef inline reals* go_up(
     return message(program, work, 2 * program.n_tips - 2)
 
 
+cdef inline void go_down_branch(
+    const Program* program, Workspace* work, Py_ssize_t v, reals* slope, const uint8_t* x,
+    const uint8_t* y,
+) noexcept nogil:
+    """Given the slopes of v's message, leave those of its first vector in that vector's place."""
+    cdef Py_ssize_t first = program.first_step[v], step, k
+    cdef bint known = v < program.n_tips and (x[v] | y[v]) < MISSING
+    cdef reals moved[4]
+    cdef reals* column
+    cdef int i
+    for step in range(program.first_step[v + 1] - 1, first + known - 1, -1):
+        k = 16 * program.steps[step]
+        copy(work.vectors + 4 * (step + v), moved)
+        add_outer(work.matrix_slopes + k, slope, moved)
+        transposed_times(work.matrices + k, slope, moved)
+        copy(moved, slope)
+    if known:
+        column = work.matrix_slopes + 16 * program.steps[first] + 2 * x[v] + y[v]
+        for i in range(4):
+            column[4 * i] += slope[i]
+    else:
+        copy(slope, work.vectors + 4 * (first + v))
+
+
+cdef inline void unwind_products(const Program* program, Workspace* work) noexcept nogil:
+    cdef Py_ssize_t k, left, right
+    cdef int i, j
+    cdef reals slopes[16]
+    cdef reals line[4]
+    cdef reals moved[4]
+    for k in range(program.n_products - 1, -1, -1):
+        left, right = 16 * program.operands[2 * k], 16 * program.operands[2 * k + 1]
+        for i in range(16):
+            slopes[i] = work.matrix_slopes[16 * (k + 1) + i]
+        if left == 0:
+            for i in range(16):
+                slopes[i] *= program.factors[k]
+        if right < 0:
+            for i in range(16):
+                work.matrix_slopes[i] += slopes[i]
+            continue
+        for j in range(4):
+            for i in range(4):
+                line[i] = work.matrices[left + 4 * i + j]
+            transposed_times(slopes, line, moved)
+            for i in range(4):
+                work.matrix_slopes[right + 4 * j + i] += moved[i]
+        for j in range(4):
+            times(slopes, work.matrices + right + 4 * j, moved)
+            for i in range(4):
+                work.matrix_slopes[left + 4 * i + j] += moved[i]
+
+
 cdef inline void go_down(
     const Program* program, Workspace* work, const uint8_t* x, const uint8_t* y
 ) noexcept nogil:
-    """From the slopes of the root's vector, set matrix_slopes[:16] to those of the rate matrix."""
-    cdef Py_ssize_t v, step, first, k, left, right
-    cdef int i, j
-    cdef bint known
-    cdef reals slope[4]
-    cdef reals moved[4]
-    cdef reals* column
+    """With the root's vector replaced by its slopes, set matrix_slopes[:16] to the rates'."""
+    cdef Py_ssize_t v, k, left, right
+    cdef int i
+    cdef reals slope
+    cdef reals to_left[4]
+    cdef reals to_right[4]
     for k in range(16 * (program.n_products + 1)):
         work.matrix_slopes[k] = all_reals(0)
-    for v in range(2 * program.n_tips - 2, -1, -1):
-        first = program.first_step[v]
-        known = v < program.n_tips and (x[v] | y[v]) < MISSING
-        copy(work.vector_slopes + 4 * v, slope)
-        for step in range(program.first_step[v + 1] - 1, first + known - 1, -1):
-            k = 16 * program.steps[step]
-            copy(work.vectors + 4 * (step + v), moved)
-            add_outer(work.matrix_slopes + k, slope, moved)
-            transposed_times(work.matrices + k, slope, moved)
-            copy(moved, slope)
-        if known:
-            column = work.matrix_slopes + 16 * program.steps[first] + 2 * x[v] + y[v]
-            for i in range(4):
-                column[4 * i] += slope[i]
-        elif v >= program.n_tips:
-            left = program.children[2 * (v - program.n_tips)]
-            right = program.children[2 * (v - program.n_tips) + 1]
-            for i in range(4):
-                slope[i] *= work.scales[v]
-                work.vector_slopes[4 * left + i] = slope[i] * message(program, work, right)[i]
-                work.vector_slopes[4 * right + i] = slope[i] * message(program, work, left)[i]
-    for k in range(program.n_products - 1, -1, -1):
-        left, right = 16 * program.operands[2 * k], 16 * program.operands[2 * k + 1]
+    for k in range(program.n_tips - 2, -1, -1):
+        v, left, right = program.n_tips + k, program.children[2 * k], program.children[2 * k + 1]
         for i in range(4):
-            copy(work.matrix_slopes + 16 * (k + 1) + 4 * i, slope)
-            if left == 0:
-                for j in range(4):
-                    slope[j] *= program.factors[k]
-            if right < 0:
-                copy(slope, moved)
-            else:
-                copy(work.matrices + left + 4 * i, moved)
-                add_outer(work.matrix_slopes + right, moved, slope)
-                times(work.matrices + right, slope, moved)
-            for j in range(4):
-                work.matrix_slopes[left + 4 * i + j] += moved[j]
+            slope = work.vectors[4 * (program.first_step[v] + v) + i] * work.scales[v]
+            to_left[i] = slope * message(program, work, right)[i]
+            to_right[i] = slope * message(program, work, left)[i]
+        go_down_branch(program, work, left, to_left, x, y)
+        go_down_branch(program, work, right, to_right, x, y)
+    unwind_products(program, work)

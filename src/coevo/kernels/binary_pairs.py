@@ -17,7 +17,13 @@ from coevo.workers import stop_if_abandoned
 
 MISSING = 2
 _BITS = (3, 12, 40)  # of the branch lengths in the coarse, fine and exact programs
-_FREE_STARTS, _REVERSIBLE_STARTS = 48, 16
+_FREE_STARTS, _REVERSIBLE_STARTS = 40, 16
+
+# Gain and loss rates, as multiples of the parsimony rate. A rate of 0 is often a summit of its own.
+_SINGLE_STARTS = np.array(
+    [(0.5, 0.5), (1, 8), (8, 1), (5, 50), (50, 5), (100, 100), (20, 1e4), (1e4, 20)]
+    + [pair for rate in (2, 15, 100) for pair in [(1e-9, rate), (rate, 1e-9)]]
+)
 
 
 class FitSums(NamedTuple):
@@ -111,11 +117,11 @@ class BinaryPairs(Kernel):
         """Fit one character, as a pair whose other is all missing and shares its parameters."""
         if x not in self._alone:
             ties = [0, 0, 2, 2, 4, 4, 6, 7] if self.reversible else [0, 0, 0, 4, 4, 0, 4, 4]
-            starts = np.ones((16, 8))
-            grid = np.meshgrid([0.3, 3, 20, 200], [0.3, 3, 20, 200])
-            starts[:, 0], starts[:, 4] = (axis.ravel() * self.typical_rates[x] for axis in grid)
-            if self.reversible:
-                starts[:, 4] = np.repeat([0.1, 0.5, 2, 10], 4)
+            starts = np.ones((len(_SINGLE_STARTS), 8))
+            starts[:, [0, 4]] = _SINGLE_STARTS * self.typical_rates[x]
+            if self.reversible:  # a rate, and the odds of state 1
+                starts[:, 0], starts[:, 4] = starts[:, [0, 4]].sum(1), starts[:, 0] / starts[:, 4]
+                starts = starts[:8]
             unknown = np.full_like(self.codes[x], MISSING)
             self._alone[x] = self._fit(x, unknown, ties, starts, self.typical_rates[x])
         return self._alone[x]

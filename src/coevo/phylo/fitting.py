@@ -18,7 +18,8 @@ from coevo.workers import Workers
 LENGTH_POLICIES = ("scaled", "given", "fitted")
 LONGEST_FITTED = 10.0
 
-_TOLERANCE = 1e-3  # in log-likelihood, over several steps
+# A fit ends when a few steps gain less log-likelihood than this, or than this share of it.
+_TOLERANCE, _SHARE = 1e-3, 1e-7
 _STEP = 1e-6
 
 
@@ -55,7 +56,8 @@ def fit_process(
 
     def stop_once_level(intermediate_result: OptimizeResult) -> None:
         history.append(intermediate_result.fun)
-        if len(history) > 3 and history[-4] - history[-1] < _TOLERANCE:
+        recent = history[-4:] if len(surface.start) > 3 else history[-2:]
+        if len(recent) > 1 and recent[0] - recent[-1] < max(_TOLERANCE, _SHARE * recent[-1]):
             raise StopIteration
 
     with workers.counting("fitting") as step:
@@ -92,10 +94,10 @@ class _Branches:
     def __init__(
         self, layout: Layout, lengths: Floats, policy: str, n_characters: float, changes: float
     ) -> None:
-        self.policy, self.start = policy, np.empty(0)
+        self.policy, self.start, self.changes_each = policy, np.empty(0), changes / n_characters
         self.bounds: list[tuple[float, float]] = []
         if policy != "given":  # parsimony sets the starting scale, whatever the tree's units
-            lengths = lengths * (changes / n_characters / lengths.sum())
+            lengths = lengths * (self.changes_each / lengths.sum())
         self.lengths = lengths
         if policy == "scaled":
             self.unit = np.sqrt(changes) / 2
@@ -138,7 +140,10 @@ class _Surface:
     ) -> None:
         self.pruner, self.weights, self.model, self.branches = pruner, weights, model, branches
         logs, bounds = model.free_logs() if isinstance(model, Model) else (np.empty(0), [])
-        self.n_logs, self.unit = len(logs), np.sqrt(weights.sum() / 2)
+        self.n_logs, self.unit = (
+            len(logs),
+            np.sqrt(weights.sum() * max(1, branches.changes_each / 4)),
+        )
         self.start = np.concatenate([logs * self.unit, branches.start])
         self.bounds = [
             (low * self.unit, high * self.unit) for low, high in bounds
