@@ -48,8 +48,8 @@ def best_times(*works, budget=6.0):
     return [(min(seconds), answer) for seconds, answer in zip(times, answers, strict=True)]
 
 
-def best_time(work):
-    return best_times(work)[0]
+def best_time(work, budget=6.0):
+    return best_times(work, budget=budget)[0]
 
 
 def peak_allocation(work):

@@ -10,11 +10,19 @@ from coevo.cli import main
 SHARED = Path(os.environ.get("COEVO_SHARED", Path(__file__).parents[2] / "shared"))
 
 
+def pytest_addoption(parser):
+    parser.addoption("--gpu", action="store_true", help="run the GPU tests on a real device")
+
+
+def lacking(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of reference data, which is other people's and so lies outside the project."""
     if not (SHARED / "data").is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no reference data in {SHARED}")
+        lacking(f"no reference data in {SHARED}")
     return SHARED
 
 

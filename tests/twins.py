@@ -71,3 +71,27 @@ def distance_correlation(x, y):
     a, b = centred(x), centred(y)
     scale = np.sqrt((a * a).mean() * (b * b).mean())
     return float(np.sqrt(max((a * b).mean(), 0) / scale)) if scale else 0.0
+
+
+def awkward_rows(rng, n):
+    """One profile for each route through the kernels, and each way to lose precision."""
+    present = rng.random(n) < 0.5
+    return np.array(
+        [
+            rng.normal(size=n),
+            rng.random(n),
+            rng.random(n) * present,
+            -rng.random(n) * (rng.random(n) < 0.9),
+            present,
+            ~present,
+            rng.poisson(1, n),
+            rng.poisson(30, n),
+            rng.integers(12, size=n) * 0.1,
+            np.full(n, 0.1),
+            np.arange(n) == 0,
+            1e6 + rng.random(n),
+            rng.random(n) * 1e-200,
+            rng.random(n) * 1e200,
+            np.concatenate([[-1e5, 1e5], rng.random(n - 2)]),
+        ]
+    )

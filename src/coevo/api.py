@@ -7,16 +7,15 @@ from typing import Any
 from coevo.data import Alignment, Data, Profiles, Tree
 from coevo.data.convert import as_data, as_tree
 from coevo.data.matching import Root, describe_root, match, note_if_unrooted
+from coevo.engine.backends import choose_devices, run_on
 from coevo.engine.result import Scores
 from coevo.engine.run import require_room, run
 from coevo.engine.scorer import Scorer
 from coevo.engine.selection import Label, Selection
-from coevo.errors import InputError, require_choice, require_count
+from coevo.errors import InputError, require_count
 from coevo.methods import Job, Method
 from coevo.methods.registry import choose_method
 from coevo.workers import Workers
-
-BACKENDS = ("auto", "cpu")
 
 
 def score(
@@ -31,6 +30,7 @@ def score(
     root: Root = None,
     common_taxa: bool = False,
     backend: str = "auto",
+    devices: int | Iterable[int] | None = None,
     threads: int | None = None,
     progress: bool | None = None,
     seed: int = 0,
@@ -59,7 +59,9 @@ def score(
     common_taxa
         Whether to leave out taxa that the tree lacks, instead of refusing them.
     backend
-        ``auto`` or ``cpu``.
+        ``cpu``, ``gpu`` or ``auto``, which is the CPU for now.
+    devices
+        The GPUs to use, by number. By default, all.
     threads
         By default, every CPU that the process may use. The scores do not depend on it.
     progress
@@ -83,25 +85,31 @@ def score(
     """
     data = as_data(data)
     chosen = choose_method(Alignment if isinstance(data, Alignment) else Profiles, method, options)
-    require_choice("backend", backend, BACKENDS)
     seed = require_count("seed", seed, least=0)
     _require_pairs_to_score(data)
     data, tree = _with_tree(data, tree, chosen, root, common_taxa)
     labels = data.labels
     selection = Selection.checked(labels, pairs, query, top, threshold)
     require_room(len(labels), selection)
+    gpus = choose_devices(backend, devices)
 
     job: Job[Any] = Job(data, Workers(threads, progress), seed, tree)
     fit = chosen.fit(job)
     kernel = chosen.prepare(job, fit)
-    kept, moments = run(Scorer(kernel, chosen.formula, job.workers), selection, chosen.apc)
+    if gpus and not kernel.gpu_arrays:
+        raise InputError(f"method {chosen.name!r} has no GPU kernel; choose backend 'cpu'")
+    kept, moments = run_on(
+        gpus, kernel, job.workers, lambda on: run(Scorer(on, chosen.formula), selection, chosen.apc)
+    )
 
     info: dict[str, Any] = {
         "method": chosen.name,
         "options": {declared.name: getattr(chosen, declared.name) for declared in fields(chosen)},
         "kind": data.kind,
-        "backend": "cpu",
+        "backend": "gpu" if gpus else "cpu",
     }
+    if gpus:
+        info["devices"] = {gpu.number: gpu.name for gpu in gpus}
     if tree is not None:
         info |= {"tree": tree, "root": describe_root(tree)}
     info |= chosen.report(fit)

@@ -1,6 +1,7 @@
-"""Short names for the array types in coevo's signatures."""
+"""Short names for array types, and moving arrays to and from a GPU."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,3 +13,12 @@ Flags = NDArray[np.bool_]
 
 Rows = Callable[[slice], Floats]
 """Gives a slice of a matrix's rows, so that the whole need not exist."""
+
+
+def beside(reference: Any, array: NDArray[Any]) -> Any:
+    """A host array, moved to where `reference` lies: in host memory, or on a GPU."""
+    return np.asarray(array, like=reference)
+
+
+def to_host(array: Any) -> NDArray[Any]:
+    return array.get() if hasattr(array, "get") else array

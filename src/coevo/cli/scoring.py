@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
-from coevo.api import BACKENDS, score
+from coevo.api import score
 from coevo.cli import tell
 from coevo.cli.flags import read_tree_flags, require_distinct, tree_flags, work_flags
 from coevo.data import Data
+from coevo.engine.backends import BACKENDS
 from coevo.engine.reducers import require_room_for_table
 from coevo.errors import InputError
 from coevo.io.pairs import read_pairs
@@ -39,6 +40,7 @@ def scoring_flags(data_type: type) -> list[click.Parameter]:
             help="A .tsv or .csv (compressed too), .parquet, or .npy for the matrix.",
         ),
         click.Option(["--backend"], type=click.Choice(BACKENDS), help="Where to compute."),
+        click.Option(["--devices"], type=_numbers, metavar="0,1,...", help="[default: all GPUs]"),
         click.Option(["--seed"], type=int, help="For methods that draw random numbers."),
         *work_flags(),
     ]
@@ -47,6 +49,10 @@ def scoring_flags(data_type: type) -> list[click.Parameter]:
         for declared in fields(method):
             users.setdefault(declared.name, []).append((name, declared))
     return [*shared, *map(_method_flag, users.values())]
+
+
+def _numbers(text: str) -> list[int]:
+    return [int(number) for number in text.split(",")]
 
 
 def flag_name(declared: Field[Any]) -> str:

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from coevo.arrays import Floats, Indices
+from coevo.arrays import Floats, Indices, beside, to_host
 from coevo.engine.pairs import DIGITS, Pairs, rounded
 from coevo.engine.tiles import Layers, Tile
 from coevo.machine import require_memory
@@ -48,7 +48,8 @@ class Matrix:
                 self.require_room(*self.shape, len(tile.layers))
                 self.layers = {name: np.empty(self.shape) for name in tile.layers}
         rows = self._row_of[tile.rows]
-        for name, layer in tile.layers.items():
+        for name, scores in tile.layers.items():
+            layer = to_host(scores)
             self.layers[name][_cells(rows, tile.columns)] = layer
             if self.symmetric and tile.rows is not tile.columns:
                 for start in range(0, len(rows), 64):  # in strips that stay in the cache
@@ -90,6 +91,11 @@ def _cells(rows: Indices, columns: Indices) -> tuple[Any, Any]:
     return rows if isinstance(across, slice) else rows[:, None], across
 
 
+def _just_below(scores: Floats) -> Floats:
+    """Lower than anything that rounds to these scores."""
+    return scores - 10.0 ** (1 - DIGITS) * np.maximum(np.abs(scores), 1)
+
+
 class Best:
     """The pairs above `threshold`; of those, the `top` best, overall or for each query row."""
 
@@ -103,18 +109,31 @@ class Best:
 
     def reduce(self, tile: Tile) -> Pairs:
         scores = tile.layers["score"]
-        floors = self._floors[tile.rows, None] if self.by_row else self._floors[:1]
-        if self.by_row and self.top and self.top < scores.shape[1] and np.isinf(floors).any():
-            # One more than top, since the row's own cell may be among them.
-            floors = np.fmax(floors, -np.partition(-scores, self.top, axis=1)[:, self.top, None])
-        slack = 10.0 ** (1 - DIGITS) * np.maximum(np.abs(floors), 1)
-        rows, columns = np.divmod(np.flatnonzero(scores >= floors - slack), scores.shape[1])
+        places = self._candidates(tile)
+        rows, columns = np.divmod(to_host(places), scores.shape[1])
+        layers = {name: to_host(layer.ravel()[places]) for name, layer in tile.layers.items()}
         a, b = tile.rows[rows], tile.columns[columns]
         distinct = rows < columns if tile.rows is tile.columns else a != b
         if not self.by_row:
             a, b = np.minimum(a, b), np.maximum(a, b)
-        found = Pairs(a, b, {name: layer[rows, columns] for name, layer in tile.layers.items()})
-        return self.select(found.take(distinct))
+        return self.select(Pairs(a, b, layers).take(distinct))
+
+    def _candidates(self, tile: Tile) -> Indices:
+        """The flat places of a few more pairs than can be kept. Only these leave a GPU."""
+        scores, top = tile.layers["score"], self.top
+        known = self._floors[tile.rows, None] if self.by_row else self._floors[:1]
+        floors = beside(scores, known)
+        if self.by_row and top and top < scores.shape[1] and np.isinf(known).any():
+            # One more than top, since the row's own cell may be among them.
+            ordered = np.partition(np.fmax(scores, -np.inf), scores.shape[1] - top - 1, axis=1)
+            floors = np.maximum(floors, ordered[:, -top - 1, None])
+        places = np.flatnonzero(scores >= _just_below(floors))
+        if top and not self.by_row:
+            spare = len(places) - (2 * top + len(scores) if tile.rows is tile.columns else top)
+            if spare > 0:
+                values = scores.ravel()[places]
+                places = places[values >= _just_below(np.partition(values, spare)[spare])]
+        return places
 
     def merge(self, partial: Pairs) -> None:
         if len(partial.a) or not self._parts:
@@ -157,18 +176,20 @@ class Moments:
 
     @staticmethod
     def summarise(scores: Floats) -> tuple[int, float, float]:
-        total = scores.sum()
+        total = float(scores.sum())
         if np.isnan(total):
             scores = scores[~np.isnan(scores)]
-            total = scores.sum()
-        mean = float(total) / max(scores.size, 1)
-        deviations = (scores - mean).ravel()
-        return scores.size, mean, float(np.einsum("i,i", deviations, deviations))
+            total = float(scores.sum())
+        mean = total / max(scores.size, 1)
+        deviations = scores - mean
+        deviations *= deviations
+        return scores.size, mean, float(deviations.sum())
 
     def reduce(self, tile: Tile) -> tuple[int, float, float]:
         scores = tile.layers["score"]
         if tile.rows is tile.columns:
-            scores = scores[np.tri(len(scores), k=-1, dtype=bool)]
+            numbers = beside(scores, np.arange(len(scores)))
+            scores = scores[numbers[:, None] < numbers]
         return self.summarise(scores)
 
     def merge(self, partial: tuple[int, float, float]) -> None:
@@ -200,9 +221,12 @@ class RowSums:
             scores, edges = scores.copy(), edges[:1]
             np.fill_diagonal(scores, np.nan)
         if not (undefined := np.isnan(scores)).any():
-            return [(edge, scores.sum(axis), scores.shape[axis]) for edge, axis in edges]
+            return [(edge, to_host(scores.sum(axis)), scores.shape[axis]) for edge, axis in edges]
         scores = np.where(undefined, 0, scores)
-        return [(edge, scores.sum(axis), (~undefined).sum(axis)) for edge, axis in edges]
+        return [
+            (edge, to_host(scores.sum(axis)), to_host((~undefined).sum(axis)))
+            for edge, axis in edges
+        ]
 
     def merge(self, partial: list[tuple[Indices, Floats, Any]]) -> None:
         for characters, totals, counts in partial:

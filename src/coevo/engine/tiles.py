@@ -19,6 +19,7 @@ Layers = dict[str, Floats]
 
 # Short enough for Ctrl-C to act within a second on a CPU ten times slower than the estimate.
 _TILE_NANOSECONDS = 5e7
+_COPY_NANOSECONDS = 8  # identical characters are merged only where that saves more per pair
 _LONGEST_COPY = 512
 
 
@@ -73,10 +74,10 @@ class Triangle:
 
 
 def all_pairs(kernel: Kernel, workers: Workers) -> Triangle:
-    twins = _first_twins(kernel, workers)
+    worth_it = kernel.pair_nanoseconds > _COPY_NANOSECONDS
+    twins = _first_twins(kernel, workers) if worth_it else np.arange(kernel.size)
     distinct = np.unique(twins)
-    # Copying a score costs a few nanoseconds, so twins are merged only where that pays.
-    if (1 - (len(distinct) / kernel.size) ** 2) * kernel.pair_nanoseconds < 8:
+    if (1 - (len(distinct) / kernel.size) ** 2) * kernel.pair_nanoseconds < _COPY_NANOSECONDS:
         return Triangle(_plain_spans(kernel.arranged(np.arange(kernel.size)), _side(kernel)))
     distinct = kernel.arranged(distinct)
     places = np.empty(kernel.size, np.int64)

@@ -1,13 +1,18 @@
 """What the engine needs from a kernel."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from copy import copy
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Self
 
 from numpy.typing import NDArray
 
 from coevo.arrays import Flags, Indices
+from coevo.workers import Workers
+
+Hold = Callable[[NDArray[Any]], Any]
 
 
 class Kernel(ABC):
@@ -25,6 +30,11 @@ class Kernel(ABC):
     shortest_side = 1
     """The tile side below which much is lost. A kernel that raises it calls `stop_if_abandoned`."""
 
+    gpu_arrays: tuple[str, ...] = ()
+    """The arrays that `sums` takes rows from, if that code also runs on a GPU."""
+
+    longest_gpu_side = 4096
+
     traits: Mapping[str, NDArray[Any]] = MappingProxyType({})
     """Values of each character, which the pair table lists as name_a and name_b."""
 
@@ -34,6 +44,23 @@ class Kernel(ABC):
     @abstractmethod
     def sums(self, rows: Indices, columns: Indices) -> Any:
         """The sums for these characters' pairs. On the diagonal, ``rows is columns``."""
+
+    def on_cpu(self, workers: Workers) -> Self:
+        """The kernel with whatever only the CPU needs."""
+        return self
+
+    def on_gpu(self, hold: Hold) -> Self:
+        """A copy whose sums are CuPy arrays. `hold` makes an array available on the device."""
+        twin = copy(self)
+        for name in self.gpu_arrays:
+            setattr(twin, name, hold(getattr(self, name)))
+        return twin
+
+    def tile_bytes(self, side: int) -> int:
+        """The GPU memory that `sums` needs for a tile, beyond a few numbers per pair."""
+        return (
+            4 * side * sum(8 * math.prod(getattr(self, name).shape[1:]) for name in self.gpu_arrays)
+        )
 
     def arranged(self, characters: Indices) -> Indices:
         """The characters in the order that makes their tiles cheapest."""
@@ -47,5 +74,5 @@ class Kernel(ABC):
 def take_rows(array: NDArray[Any], rows: Indices) -> NDArray[Any]:
     """``array[rows]``, without a copy where the rows are consecutive."""
     if (rows[1:] - rows[:-1] == 1).all():
-        return array[rows[0] : rows[-1] + 1]
+        return array[int(rows[0]) : int(rows[-1]) + 1]
     return array[rows]

@@ -1,6 +1,6 @@
 """Distance covariances of real-valued characters."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from coevo import _core
 from coevo.arrays import Floats, Indices, Rows
 from coevo.errors import InputError
-from coevo.kernels.base import Kernel
+from coevo.kernels.base import Hold, Kernel, take_rows
 from coevo.kernels.gram import Gram
 from coevo.workers import Workers
 
@@ -23,6 +23,9 @@ class DistanceSums(NamedTuple):
 
 class Distance(Kernel):
     """The characters that `values` gives, as the sides that ``_core.distance`` describes."""
+
+    gpu_arrays = ("taxa", "heights", "bounds", "means", "variance")
+    longest_gpu_side = 2048  # a diagonal tile does twice the work that it needs
 
     def __init__(self, values: Rows, shape: tuple[int, int], workers: Workers) -> None:
         core = _core.distance
@@ -56,14 +59,34 @@ class Distance(Kernel):
         self.pair_nanoseconds = self.spread.pair_nanoseconds + 4 * float(self.bounds[:, 2].mean())
 
     def sums(self, rows: Indices, columns: Indices) -> DistanceSums:
-        products = np.zeros((len(rows), len(columns)))
-        _core.distance.kernel_products(
-            self.taxa, self.heights, self.bounds, rows, columns, rows is columns, products
-        )
+        products = self._products(rows, columns)
         margins = self.spread.sums(rows, columns).products
-        margins += self.means[rows, None] * self.means[columns]
+        margins += self.means[rows][:, None] * self.means[columns]
         covariance = _double_centred(products, margins)
-        return DistanceSums(covariance, self.variance[rows, None], self.variance[columns])
+        return DistanceSums(covariance, self.variance[rows][:, None], self.variance[columns])
+
+    def on_gpu(self, hold: Hold) -> Self:
+        twin = super().on_gpu(hold)
+        twin.spread = self.spread.on_gpu(hold)
+        return twin
+
+    def tile_bytes(self, side: int) -> int:
+        from coevo.gpu.distance import SLAB_LENGTH
+
+        return super().tile_bytes(side) + 24 * side * max(SLAB_LENGTH, self.taxa.shape[1])
+
+    def _products(self, rows: Indices, columns: Indices) -> Floats:
+        sides = (self.taxa, self.heights, self.bounds)
+        if isinstance(self.taxa, np.ndarray):
+            products = np.zeros((len(rows), len(columns)))
+            _core.distance.kernel_products(*sides, rows, columns, rows is columns, products)
+            return products
+        from coevo.gpu.distance import kernel_products, signed_heights
+
+        left = right = signed_heights(*(take_rows(array, rows) for array in sides))
+        if rows is not columns:
+            right = signed_heights(*(take_rows(array, columns) for array in sides))
+        return kernel_products(left, right)
 
     def identity(self, character: int) -> list[NDArray[Any]]:
         bounds = self.bounds[character]

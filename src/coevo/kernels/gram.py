@@ -25,6 +25,7 @@ class Gram(Kernel):
     """Characters as the rows of a matrix. A row of NaN has no score."""
 
     longest_side = 1024
+    gpu_arrays: tuple[str, ...] = ("vectors", "norms")
 
     def __init__(self, vectors: Floats) -> None:
         self.vectors = np.ascontiguousarray(vectors, np.float64)
@@ -33,7 +34,9 @@ class Gram(Kernel):
         self.pair_nanoseconds = 2 + length / 28
 
     def sums(self, rows: Indices, columns: Indices) -> GramSums:
-        return GramSums(self._products(rows, columns), self.norms[rows, None], self.norms[columns])
+        return GramSums(
+            self._products(rows, columns), self.norms[rows][:, None], self.norms[columns]
+        )
 
     def identity(self, character: int) -> list[NDArray[Any]]:
         return [self.vectors[character]]
@@ -49,6 +52,8 @@ class Gram(Kernel):
 class _WholeNumberCorrelation(Gram):
     """Small whole numbers multiply exactly in float32, at twice the speed. Centring comes after."""
 
+    gpu_arrays = ("vectors", "norms", "totals", "scales")
+
     def __init__(self, vectors: NDArray[Any], squares: Floats) -> None:
         self.vectors = vectors
         self.size, length = vectors.shape
@@ -60,13 +65,15 @@ class _WholeNumberCorrelation(Gram):
 
     def _products(self, rows: Indices, columns: Indices) -> Floats:
         raw = super()._products(rows, columns)
-        products = np.empty(raw.shape)
+        products = np.empty_like(raw, dtype=np.float64)
         totals, scales = self.totals[columns], self.scales[columns]
-        for start in range(0, len(rows), 32):  # in strips that stay in the cache
-            strip = slice(start, start + 32)
-            out = np.multiply(raw[strip], self.vectors.shape[1], products[strip], dtype=np.float64)
-            out -= self.totals[rows[strip], None] * totals
-            out *= self.scales[rows[strip], None] * scales
+        height = 32 if isinstance(raw, np.ndarray) else len(rows)  # strips that stay in the cache
+        for start in range(0, len(rows), height):
+            strip, out = rows[start : start + height], products[start : start + height]
+            out[...] = raw[start : start + height]
+            out *= self.vectors.shape[1]
+            out -= self.totals[strip][:, None] * totals
+            out *= self.scales[strip][:, None] * scales
         return products
 
 

@@ -1,0 +1,112 @@
+"""Where tiles are scored: on the CPU's threads, or on GPUs."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from coevo.errors import InputError, require_choice, require_count
+from coevo.kernels import Kernel
+from coevo.workers import Workers
+
+if TYPE_CHECKING:
+    from coevo.gpu.device import Device
+
+Outcome = TypeVar("Outcome")
+
+BACKENDS = ("auto", "cpu", "gpu")
+
+_STREAMS = 2  # per GPU: while one computes, the other transfers and reduces
+_SHORTEST_SIDE = 8
+_BYTES_PER_PAIR = 100  # for a tile's layers and the reducers' temporaries
+
+
+class Backend(Protocol):
+    kernel: Kernel
+    """The kernel whose sizes set the grid."""
+
+    workers: Workers
+
+    def lend(self) -> AbstractContextManager[Kernel]:
+        """A kernel for this thread to score a tile with. Its sums stay valid only meanwhile."""
+
+
+class Cpu:
+    def __init__(self, kernel: Kernel, workers: Workers) -> None:
+        self.kernel, self.workers = kernel.on_cpu(workers), workers
+
+    def lend(self) -> AbstractContextManager[Kernel]:
+        return nullcontext(self.kernel)
+
+
+class Gpus:
+    """A thread for each stream of each device. Whichever comes free takes the next tile."""
+
+    def __init__(
+        self, kernel: Kernel, devices: list["Device"], progress: bool, longest: int
+    ) -> None:
+        copies = [kernel.on_gpu(device.hold) for device in devices]
+        room = 0.8 * min(device.free_bytes() for device in devices) / _STREAMS
+        self.side = longest
+        while self.side > _SHORTEST_SIDE and (
+            copies[0].tile_bytes(self.side) + _BYTES_PER_PAIR * self.side**2 > room
+        ):
+            self.side //= 2
+        self.kernel, self.workers = copies[0], Workers(_STREAMS * len(devices), progress)
+        self.kernel.longest_side = self.kernel.shortest_side = self.side
+        self.kernel.pair_nanoseconds = 1  # too little to repay the search for twins
+        self._free: SimpleQueue[tuple[Device, Any, Kernel]] = SimpleQueue()
+        for device, copy in _STREAMS * list(zip(devices, copies, strict=True)):
+            self._free.put((device, device.new_stream(), copy))
+
+    @contextmanager
+    def lend(self) -> Iterator[Kernel]:
+        device, stream, kernel = place = self._free.get()
+        try:
+            with device.working(stream):
+                yield kernel
+        finally:
+            self._free.put(place)
+
+
+def choose_devices(backend: str, numbers: Any) -> list["Device"]:
+    """The GPUs to use; none for the CPU. `auto` stays there until GPU runs have been timed."""
+    require_choice("backend", backend, BACKENDS)
+    if backend != "gpu":
+        if numbers is not None:
+            raise InputError("devices chooses GPUs, so it needs backend 'gpu'")
+        return []
+    if numbers is not None:
+        listed = numbers if isinstance(numbers, Iterable) else [numbers]
+        numbers = [require_count("each of devices", number, least=0) for number in listed]
+    from coevo.gpu.device import open_devices
+
+    return open_devices(numbers)
+
+
+def run_on(
+    devices: list["Device"], kernel: Kernel, workers: Workers, run: Callable[[Backend], Outcome]
+) -> Outcome:
+    """Call `run` with a back end. If a GPU runs out of memory, start again with smaller tiles."""
+    if not devices:
+        return run(Cpu(kernel, workers))
+    from coevo.gpu.device import OutOfMemory
+
+    longest = kernel.longest_gpu_side
+
+    def attempt() -> Outcome:
+        nonlocal longest
+        backend = Gpus(kernel, devices, workers.progress, longest)
+        longest = backend.side
+        return run(backend)
+
+    try:
+        while longest >= _SHORTEST_SIDE:
+            try:
+                return attempt()
+            except OutOfMemory:
+                longest //= 2
+    finally:
+        for device in devices:
+            device.release_memory()
+    raise InputError("the GPU has too little free memory for this; choose backend 'cpu'")

@@ -1,0 +1,1 @@
+"""CuPy and CUDA counterparts of the tile kernels. Nothing else imports CuPy."""

@@ -1,0 +1,95 @@
+"""Exact joint count tables from int8 tensor-core products."""
+
+from typing import Any, NamedTuple
+
+import cupy
+import numpy as np
+
+from coevo.arrays import Flags
+from coevo.gpu.device import finish_slab, launch
+
+SLAB_TAXA = 2**14
+_ALIGNMENT = 32  # of every matrix dimension, for cuBLAS's tensor-core kernels
+_NO_STATE = 254
+
+
+class Slots(NamedTuple):
+    """One edge of a tile: its characters' symbols, and a slot for each state that they show."""
+
+    symbols: Any
+    starts: Any
+    characters: Any
+    states: Any
+
+    @classmethod
+    def of(cls, symbols: Any, shown: Flags) -> "Slots":
+        characters, states = np.nonzero(shown)
+        padding = (0, _padded(len(states)) - len(states))
+        arrays = [
+            np.append(0, shown.sum(axis=1).cumsum()),
+            np.pad(characters, padding),
+            np.pad(states, padding, constant_values=_NO_STATE),
+        ]
+        return cls(symbols, *(cupy.asarray(array.astype(np.int32)) for array in arrays))
+
+    def one_hot(self, state_of: Any, first: int) -> Any:
+        size, n_taxa = self.symbols.shape
+        width = _padded(min(n_taxa - first, SLAB_TAXA))
+        states, out = (
+            cupy.empty((size, width), np.uint8),
+            cupy.empty((len(self.states), width), np.int8),
+        )
+        launch(
+            "counts", "translate", states.size, self.symbols, state_of, states, n_taxa, first, width
+        )
+        launch(
+            "counts",
+            "one_hot",
+            out.size // 8,
+            states,
+            self.characters,
+            self.states,
+            out,
+            width // 8,
+        )
+        return out
+
+
+def count_tables(rows: Slots, columns: Slots, state_of: Any) -> Any:
+    """How many taxa each of the rows' slots shares with each of the columns'."""
+    tables = cupy.zeros((len(rows.states), len(columns.states)), np.int32)
+    for first in range(0, rows.symbols.shape[1], SLAB_TAXA):
+        left = rows.one_hot(state_of, first)
+        add_products(left, left if columns is rows else columns.one_hot(state_of, first), tables)
+        finish_slab()
+    return tables
+
+
+def information_sums(rows: Slots, columns: Slots, state_of: Any, klogk: Any, unit: float) -> Any:
+    tables = count_tables(rows, columns, state_of)
+    out = cupy.empty((3, len(rows.symbols), len(columns.symbols)), np.float64)
+    layout = (tables.shape[1], rows.starts, columns.starts, out.shape[2])
+    launch("counts", "information_sums", out.size // 3, tables, *layout, klogk, unit, out)
+    return out
+
+
+def add_products(left: Any, right: Any, out: Any) -> None:
+    """``out += left @ right.T`` from int8 to int32. CuPy's own product would stay in int8."""
+    cublas, runtime = cupy.cuda.cublas, cupy.cuda.runtime
+    one, depth = np.ones(1, np.int32), left.shape[1]
+    # cuBLAS reads matrices by columns, so it is asked for the transpose: right times left.
+    cublas.gemmEx(
+        cupy.cuda.device.get_cublas_handle(),
+        *(cublas.CUBLAS_OP_T, cublas.CUBLAS_OP_N, len(right), len(left), depth),
+        one.ctypes.data,
+        *(right.data.ptr, runtime.CUDA_R_8I, depth),
+        *(left.data.ptr, runtime.CUDA_R_8I, depth),
+        one.ctypes.data,
+        *(out.data.ptr, runtime.CUDA_R_32I, len(right)),
+        cublas.CUBLAS_COMPUTE_32I,
+        cublas.CUBLAS_GEMM_DEFAULT,
+    )
+
+
+def _padded(size: int) -> int:
+    return max(1, -(-size // _ALIGNMENT)) * _ALIGNMENT
