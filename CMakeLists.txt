@@ -32,11 +32,11 @@ function(add_core_module source name)
   install(TARGETS ${name} DESTINATION coevo/_core)
 endfunction()
 
-foreach(source cpu)
+foreach(source cpu members)
   add_core_module(${source} ${source})
 endforeach()
 
-foreach(source binary_pairs counts distance joint_states pair_chain pruning)
+foreach(source binary_pairs bits counts couplings distance joint_states pair_chain pruning)
   foreach(level ${LEVELS})
     add_core_module(${source} ${source}_${level} ${FLAGS_${level}})
   endforeach()

@@ -32,7 +32,7 @@ def shared(name):
 
 
 def best_times(*works, budget=6.0):
-    """Each work's least time of 4 to 30 runs, and its answer. A run of a minute counts once.
+    """Each work's least time of 4 to 30 runs, and its answer. Long works run less often.
 
     The works take turns, so that a busy moment on the machine slows them alike.
     """
@@ -43,7 +43,7 @@ def best_times(*works, budget=6.0):
             start = time.perf_counter()
             answers[k] = work()
             times[k].append(time.perf_counter() - start)
-        if max(map(max, times)) > 60:
+        if max(map(min, times)) > 10 and (len(times[0]) > 1 or max(map(min, times)) > 30):
             break
     return [(min(seconds), answer) for seconds, answer in zip(times, answers, strict=True)]
 

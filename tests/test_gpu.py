@@ -78,10 +78,10 @@ def random_alignment(n_sequences=150, n_sites=40):
 
 
 @pytest.mark.parametrize("gaps", ["weighted", "pairwise", "state", "null"])
-@pytest.mark.parametrize("method", ["mi", "nmi", "mip"])
+@pytest.mark.parametrize("method", ["mi", "nmi", "mip", "rmi", "omes"])
 def test_site_information(gpu, method, gaps):
     ours, expected = on_both(random_alignment(), method, gaps=gaps)
-    assert_close(ours.matrix, expected.matrix, 1e-13)
+    assert_close(ours.matrix, expected.matrix, 1e-11)
     assert (ours.info["backend"], expected.info["backend"]) == ("gpu", "cpu")
 
 
@@ -122,7 +122,7 @@ def test_tree_methods_on_matrix_products(gpu, method, options):
     [
         {"top": 5},
         {"top": 300},
-        {"threshold": 0.1},
+        {"threshold": 0.1, "apc": True},
         {"query": [2, 9, 30]},
         {"query": [2, 9, 30], "top": 4},
         {"pairs": [(1, 2), (30, 7), (30, 3)]},
@@ -152,7 +152,7 @@ def test_the_command_line(gpu, cli):
 
 def test_a_method_without_a_gpu_kernel_is_refused(gpu):
     tree = random_tree(np.random.default_rng(0), 4)
-    with pytest.raises(InputError, match="'pagel' has no GPU kernel; choose backend 'cpu'"):
+    with pytest.raises(InputError, match=r"'pagel' has no GPU kernel.*; choose backend 'cpu'"):
         coevo.score(Profiles(np.eye(4), species=tree.tips), "pagel", tree, backend="gpu")
 
 

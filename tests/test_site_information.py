@@ -1,7 +1,6 @@
 from functools import partial
 
 import numpy as np
-import pandas as pd
 import pytest
 import twins
 from twins import all_pairs, assert_close, below_diagonal, from_columns, random_columns
@@ -103,9 +102,4 @@ def test_matches_the_peers_on_a_deep_alignment(shared, level):
 
 
 def test_the_default_finds_contacts(shared):
-    pairs = coevo.score(coevo.read_alignment(shared / "data/contacts/trypsin.fasta.gz")).to_frame()
-    atoms = pd.read_table(shared / "data/contacts/trypsin_cb.tsv", index_col=0)[["x", "y", "z"]]
-    mapped = pairs.a.isin(atoms.index) & pairs.b.isin(atoms.index)
-    best = pairs[mapped & (pairs.b - pairs.a >= 5)].head(222)
-    distances = np.linalg.norm(atoms.loc[best.a].to_numpy() - atoms.loc[best.b].to_numpy(), axis=1)
-    assert (distances < 8).mean() >= 0.62
+    assert twins.contact_precision(shared) >= 0.62

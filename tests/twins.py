@@ -4,6 +4,7 @@ from collections import Counter
 from math import log2, nan
 
 import numpy as np
+import pandas as pd
 
 import coevo
 
@@ -95,3 +96,14 @@ def awkward_rows(rng, n):
             np.concatenate([[-1e5, 1e5], rng.random(n - 2)]),
         ]
     )
+
+
+def contact_precision(shared, method=None):
+    """The share of contacts among trypsin's top L pairs, at least five sites apart."""
+    alignment = coevo.read_alignment(shared / "data/contacts/trypsin.fasta.gz")
+    pairs = coevo.score(alignment, method).to_frame()
+    atoms = pd.read_table(shared / "data/contacts/trypsin_cb.tsv", index_col=0)[["x", "y", "z"]]
+    mapped = pairs.a.isin(atoms.index) & pairs.b.isin(atoms.index)
+    best = pairs[mapped & (pairs.b - pairs.a >= 5)].head(222)
+    distances = np.linalg.norm(atoms.loc[best.a].to_numpy() - atoms.loc[best.b].to_numpy(), axis=1)
+    return (distances < 8).mean()

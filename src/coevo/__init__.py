@@ -1,7 +1,11 @@
 """Coevolution between the sites of an alignment, and between gene families across genomes."""
 
+from coevo.analysis.groups import groups
+from coevo.analysis.patterns import Patterns, find_patterns, read_patterns
+from coevo.analysis.validation import cross_validate
 from coevo.api import score
 from coevo.data import Alignment, Profiles, Tree
+from coevo.data.weights import sequence_weights
 from coevo.engine.result import Scores
 from coevo.errors import InputError, InputWarning
 from coevo.io.alignments import read_alignment
@@ -18,13 +22,19 @@ __all__ = [
     "InputError",
     "InputWarning",
     "Method",
+    "Patterns",
     "Profiles",
     "Scores",
     "Tree",
     "ancestors",
+    "cross_validate",
+    "find_patterns",
+    "groups",
     "log_likelihood",
     "read_alignment",
+    "read_patterns",
     "read_profiles",
     "read_tree",
     "score",
+    "sequence_weights",
 ]

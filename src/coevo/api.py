@@ -7,13 +7,15 @@ from typing import Any
 from coevo.data import Alignment, Data, Profiles, Tree
 from coevo.data.convert import as_data, as_tree
 from coevo.data.matching import Root, describe_root, match, note_if_unrooted
-from coevo.engine.backends import choose_devices, run_on
+from coevo.engine.backends import Backend, choose_devices, run_on
 from coevo.engine.result import Scores
 from coevo.engine.run import require_room, run
 from coevo.engine.scorer import Scorer
 from coevo.engine.selection import Label, Selection
+from coevo.engine.surveys import AverageProduct, Survey
 from coevo.errors import InputError, require_count
 from coevo.methods import Job, Method
+from coevo.methods.filters import site_filters, without_gappy_sequences
 from coevo.methods.registry import choose_method
 from coevo.workers import Workers
 
@@ -27,6 +29,10 @@ def score(
     query: Label | Iterable[Label] | None = None,
     top: int | None = None,
     threshold: float | None = None,
+    apc: bool | None = None,
+    min_separation: int | None = None,
+    max_site_gaps: float | None = None,
+    max_sequence_gaps: float | None = None,
     root: Root = None,
     common_taxa: bool = False,
     backend: str = "auto",
@@ -54,6 +60,11 @@ def score(
     top, threshold
         Keep the best `top` pairs (for each query, if any), or those above `threshold`, or both.
         The matrix is never held.
+    apc
+        Whether to apply the average product correction. By default, only ``mip`` and ``dca`` do.
+    min_separation, max_site_gaps, max_sequence_gaps
+        For alignments: leave out pairs of sites closer than this, and sites or sequences with more
+        than this share of gaps. Sites keep their numbers.
     root
         ``midpoint``, or the name or names of an outgroup. By default the root stays as written.
     common_taxa
@@ -88,23 +99,34 @@ def score(
     seed = require_count("seed", seed, least=0)
     _require_pairs_to_score(data)
     data, tree = _with_tree(data, tree, chosen, root, common_taxa)
-    labels = data.labels
+    data, tree = _without_gappy_sequences(data, tree, max_sequence_gaps)
+    filters, labels = site_filters(data, max_site_gaps, min_separation), data.labels
+    apc = chosen.apc if apc is None else bool(apc)
+    if apc and not chosen.symmetric:
+        raise InputError(f"apc needs a symmetric score, which {chosen.name!r} is not")
     selection = Selection.checked(labels, pairs, query, top, threshold)
     require_room(len(labels), selection)
     gpus = choose_devices(backend, devices)
 
-    job: Job[Any] = Job(data, Workers(threads, progress), seed, tree)
+    job: Job[Any] = Job(data, Workers(threads, progress), seed, filters, tree)
     fit = chosen.fit(job)
     kernel = chosen.prepare(job, fit)
     if gpus and not kernel.gpu_arrays:
-        raise InputError(f"method {chosen.name!r} has no GPU kernel; choose backend 'cpu'")
-    kept, moments = run_on(
-        gpus, kernel, job.workers, lambda on: run(Scorer(on, chosen.formula), selection, chosen.apc)
-    )
+        raise InputError(
+            f"method {chosen.name!r} has no GPU kernel for these options; choose backend 'cpu'"
+        )
+
+    def run_with(backend: Backend) -> Any:
+        surveys: list[Survey] = [AverageProduct(kernel.size)] if apc else []
+        scorer = Scorer(backend, chosen.formula, filters)
+        return run(scorer, selection, surveys + chosen.surveys(kernel))
+
+    kept, moments = run_on(gpus, kernel, job.workers, run_with)
 
     info: dict[str, Any] = {
         "method": chosen.name,
         "options": {declared.name: getattr(chosen, declared.name) for declared in fields(chosen)},
+        "apc": apc,
         "kind": data.kind,
         "backend": "gpu" if gpus else "cpu",
     }
@@ -129,6 +151,13 @@ def _with_tree(
     if method.needs_root:
         note_if_unrooted(tree, method.name)
     return data, tree
+
+
+def _without_gappy_sequences(
+    data: Data, tree: Tree | None, most: float | None
+) -> tuple[Data, Tree | None]:
+    kept = without_gappy_sequences(data, most)
+    return kept, tree.pruned(kept.taxa) if tree and len(kept.taxa) < len(data.taxa) else tree
 
 
 def _require_pairs_to_score(data: Data) -> None:

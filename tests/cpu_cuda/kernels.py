@@ -15,6 +15,7 @@ from .arrays import unwrap
 PRELUDE = """
 #include <math.h>
 #define __global__
+#define __device__
 static thread_local struct { unsigned x; } blockIdx, threadIdx, blockDim, gridDim;
 """
 LAUNCHER = """

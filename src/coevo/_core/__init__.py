@@ -5,20 +5,22 @@ for `level`, which the environment variable COEVO_CPU can force.
 """
 
 import os
+from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING
 
 from coevo._core.cpu import supported_levels
 from coevo.errors import InputError
 
-_PER_LEVEL = ("binary_pairs", "counts", "distance", "joint_states", "pair_chain", "pruning")
-
 level = os.environ.get("COEVO_CPU", "").strip().lower() or supported_levels()[-1]
 
 if TYPE_CHECKING:
     from coevo._core import binary_pairs as binary_pairs
+    from coevo._core import bits as bits
     from coevo._core import counts as counts
+    from coevo._core import couplings as couplings
     from coevo._core import distance as distance
     from coevo._core import joint_states as joint_states
     from coevo._core import pair_chain as pair_chain
@@ -26,7 +28,11 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> ModuleType:
-        if name not in _PER_LEVEL:
+        return _load(name, level)
+
+    @cache
+    def _load(name: str, level: str) -> ModuleType:
+        if not find_spec(f"{__name__}.{name}_baseline"):
             raise AttributeError(name)
         if level not in supported_levels():
             raise InputError(

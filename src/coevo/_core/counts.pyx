@@ -1,326 +1,243 @@
-"""Joint count tables for many pairs of discrete characters at once.
+"""Statistics of the joint count tables of a tile of pairs. `panels` builds the tables."""
 
-A character's states are ranked by frequency, and each but the commonest has a list of its taxa.
-A *panel* lays some characters out as one-hot bits, a cache line per taxon. Adding up the lines of
-one list with carry-save adders gives a row of the joint table against every character of the
-panel. The cells of the commonest states follow from the margins.
-"""
-
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+cimport cython
+from libc.math cimport NAN, sqrt
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memset
 
+from coevo._core.counters cimport LINE, SLOTS, count_slots
+from coevo._core.panels cimport (
+    Characters, Group, Tables, add_terms, as_real, drop_missing, fill_panel, fill_tables,
+    size_terms)
 from coevo._core.scratch cimport scratch
-from coevo._core.vectors cimport all_words, majority3, octet, parity3, words
+from coevo._core.tables cimport (
+    GROUP, PARTS, STATES, Ladder, RealTables, chi_squared, log_ways, lowering_changes, part_of,
+    property_correlation, real_information, set_ladder)
+from coevo._core.vectors cimport all_reals, reals
 
 cdef enum:
-    STATES = 64
-    LINE = 64  # bytes per taxon in a panel
-    SLOTS = 8 * LINE
-    GROUP = 8  # characters whose tables are built side by side
-    BATCH = 16  # lists are padded to a multiple of this
-    RUN = 256  # as many lines as overflow an 8-bit counter at most once
-    SPAN = 255 * RUN  # as many as a 16-bit counter holds
+    INFORMATION
+    CHI_SQUARED
+    LOWERING_CHANGES
+    PERTURBATION
+    NOTHING
 
-MAX_STATES = STATES
-LIST_PADDING = BATCH
+cdef enum:
+    MOST_LAYERS = 8
 
-
-cdef struct Characters:
-    const int32_t* sizes  # [character][rank] taxa in each state
-    const int32_t* n_states
-    const int32_t* missing_rank  # or -1
-    const int64_t* starts  # [character][rank] offsets into members
-    const uint32_t* members
-    Py_ssize_t width  # ranks per character in sizes and starts
-    Py_ssize_t n_taxa
+STATISTICS = ("information", "chi-squared", "lowering-changes", "perturbation", "nothing")
 
 
-cdef struct Group:
-    Py_ssize_t first  # position of its first character among the columns
-    int count
-    int n_states
-    int slot  # of rank 1 in lane 0; each further rank is GROUP slots on
-    bint has_missing
-    int32_t missing_rank[GROUP]
-    int32_t sizes[STATES][GROUP]
-    int64_t size_terms[GROUP]
+@cython.final
+cdef class _Tile:
+    """The arrays of a request, and the state of a pass over one tile."""
 
+    cdef Characters data
+    cdef int statistic, alphabet, n_properties
+    cdef double unit, pseudocount
+    cdef const int64_t* klogk
+    cdef const double[::1] increments, weights, log_odds
+    cdef const uint8_t[:, ::1] ranked_states
+    cdef const uint8_t[:, :, ::1] property_orders
+    cdef const double[:, :, ::1] property_values, subset_terms
+    cdef const double[:, ::1] site_terms
+    cdef const int32_t[::1] n_perturbed
+    cdef list memory
+    cdef uint8_t* panel
+    cdef int32_t* counts
+    cdef Tables* tables
+    cdef RealTables* real
+    cdef Ladder* ladders  # [1 + group][property]: the row's, then each group's
+    cdef uint8_t* ranks  # for weights: [group][taxon][lane]
+    cdef double* known_ways  # [rank][count], for the present row
+    cdef double* terms  # [group][state][lane], of each column's site_terms
+    cdef double layers[MOST_LAYERS][GROUP]
 
-cdef struct Tables:
-    # The joint tables of one character against a group. Missing states have only zeros.
-    int32_t cells[STATES][STATES][GROUP]
-    int32_t row_sums[STATES][GROUP]
-    int32_t column_sums[STATES][GROUP]
-    int32_t total[GROUP]
+    cdef void set_ladders(self, Py_ssize_t place, int lane, Py_ssize_t i, int count) noexcept nogil:
+        cdef int k
+        for k in range(self.n_properties):
+            set_ladder(self.ladders + place * self.n_properties + k, lane,
+                       &self.property_orders[k, i, 0], &self.property_values[k, i, 0], count)
 
-
-def tally_states(
-    const uint8_t[:, ::1] symbols, const uint8_t[::1] state_of, int32_t[:, ::1] tallies
-):
-    """Add to ``tallies[i, s]`` the taxa of character i whose symbol has state s."""
-    cdef Py_ssize_t i, k, n = symbols.shape[1]
-    cdef int32_t seen[4][256]  # four copies, so that a run of one symbol is no serial chain
-    cdef const uint8_t* row
-    with nogil:
-        for i in range(symbols.shape[0]):
-            row = &symbols[i, 0]
-            memset(seen, 0, sizeof(seen))
-            for k in range(n // 4):
-                seen[0][row[4 * k]] += 1
-                seen[1][row[4 * k + 1]] += 1
-                seen[2][row[4 * k + 2]] += 1
-                seen[3][row[4 * k + 3]] += 1
-            for k in range(n - n % 4, n):
-                seen[0][row[k]] += 1
-            for k in range(256):
-                tallies[i, state_of[k]] += seen[0][k] + seen[1][k] + seen[2][k] + seen[3][k]
-
-
-def list_members(
-    const uint8_t[:, ::1] symbols,
-    const uint8_t[::1] state_of,
-    const uint8_t[:, ::1] rank_of,
-    const int64_t[:, ::1] starts,
-    uint32_t[::1] members,
-):
-    """Write the taxa of each state from its start, padding each list with the taxon count.
-
-    Rank 0 gets no list, only one element to scribble on.
-    """
-    cdef Py_ssize_t i, k, rank, n = symbols.shape[1]
-    cdef uint32_t* cursors[STATES]
-    cdef uint32_t* cursor
-    cdef uint8_t symbol_rank[256]
-    cdef const uint8_t* row
-    with nogil:
-        for i in range(symbols.shape[0]):
-            row = &symbols[i, 0]
-            for k in range(256):
-                symbol_rank[k] = rank_of[i, state_of[k]]
-            for rank in range(starts.shape[1]):
-                cursors[rank] = &members[0] + starts[i, rank]
-            for k in range(n):
-                rank = symbol_rank[row[k]]
-                cursor = cursors[rank]
-                cursor[0] = <uint32_t>k
-                cursors[rank] = cursor + (rank != 0)
-            for rank in range(1, starts.shape[1]):
-                for k in range((&members[0] + starts[i, rank] - cursors[rank]) & (BATCH - 1)):
-                    cursors[rank][k] = <uint32_t>n
-
-
-cdef inline words add_two(words* plane, words a, words b) noexcept nogil:
-    cdef words before = plane[0]
-    plane[0] = parity3(a, b, before)
-    return majority3(a, b, before)
-
-
-cdef inline words add_four(words* planes, const uint8_t* lines, const uint32_t* k) noexcept nogil:
-    cdef words a = add_two(
-        planes, (<words*>(lines + <size_t>k[0] * LINE))[0],
-        (<words*>(lines + <size_t>k[1] * LINE))[0])
-    cdef words b = add_two(
-        planes, (<words*>(lines + <size_t>k[2] * LINE))[0],
-        (<words*>(lines + <size_t>k[3] * LINE))[0])
-    return add_two(planes + 1, a, b)
-
-
-cdef inline words add_eight(words* planes, const uint8_t* lines, const uint32_t* k) noexcept nogil:
-    cdef words a = add_four(planes, lines, k)
-    return add_two(planes + 2, a, add_four(planes, lines, k + 4))
-
-
-cdef inline words ripple(words* planes, int count, words carry) noexcept nogil:
-    cdef words before
-    cdef int p
-    for p in range(count):
-        before = planes[p]
-        planes[p] = before ^ carry
-        carry = before & carry
-    return carry
-
-
-cdef inline void swap_bits(words* planes, int step, uint64_t mask) noexcept nogil:
-    cdef words moved
-    cdef int p
-    for p in range(8):
-        if not p & step:
-            moved = ((planes[p] >> step) ^ planes[p + step]) & all_words(mask)
-            planes[p + step] ^= moved
-            planes[p] ^= moved << step
-
-
-cdef inline void store_counters(words* planes, uint8_t* out) noexcept nogil:
-    """Turn eight bit planes into byte counters: bit p of byte m is counted at p * LINE + m."""
-    cdef int p
-    swap_bits(planes, 1, 0x5555555555555555ULL)
-    swap_bits(planes, 2, 0x3333333333333333ULL)
-    swap_bits(planes, 4, 0x0F0F0F0F0F0F0F0FULL)
-    for p in range(8):
-        (<words*>(out + p * LINE))[0] = planes[p]
-
-
-cdef void count_span(
-    const uint8_t* panel, const uint32_t* taxa, Py_ssize_t size, uint8_t* low, uint8_t* high
-) noexcept nogil:
-    cdef words lows[8]
-    cdef words highs[8]
-    cdef words overflow, eights
-    cdef Py_ssize_t part, run, batch, p
-    cdef const uint8_t* lines
-    cdef const uint32_t* k
-    for part in range(LINE // <int>sizeof(words)):
-        lines = panel + part * sizeof(words)
-        for p in range(8):
-            lows[p] = highs[p] = all_words(0)
-        for run in range((size + RUN - 1) // RUN):
-            overflow = all_words(0)
-            for batch in range((min(size - run * RUN, <Py_ssize_t>RUN) + BATCH - 1) // BATCH):
-                k = taxa + run * RUN + batch * BATCH
-                eights = add_eight(lows, lines, k)
-                overflow |= ripple(
-                    lows + 4, 4, add_two(lows + 3, eights, add_eight(lows, lines, k + 8)))
-            if size >= RUN:
-                ripple(highs, 8, overflow)
-        store_counters(lows, low + part * sizeof(words))
-        if size >= RUN:
-            store_counters(highs, high + part * sizeof(words))
-
-
-cdef void count_slots(
-    const uint8_t* panel, const uint32_t* taxa, Py_ssize_t size, int32_t* counts
-) noexcept nogil:
-    """Count, for every slot of the panel, how many of these taxa have its bit."""
-    cdef uint8_t low[SLOTS]
-    cdef uint8_t high[SLOTS]
-    cdef Py_ssize_t slot, first_size = size % SPAN
-    count_span(panel, taxa + size - first_size, first_size, low, high)
-    if first_size < RUN:
-        for slot in range(SLOTS):
-            counts[slot] = low[slot]
-    else:
-        for slot in range(SLOTS):
-            counts[slot] = low[slot] + (high[slot] << 8)
-    for _ in range(size // SPAN):
-        count_span(panel, taxa, SPAN, low, high)
-        taxa += <Py_ssize_t>SPAN
-        for slot in range(SLOTS):
-            counts[slot] += low[slot] + (high[slot] << 8)
-
-
-cdef int64_t size_terms(const Characters* data, Py_ssize_t i, const int64_t* klogk) noexcept nogil:
-    cdef int64_t total = 0
-    cdef int rank
-    for rank in range(data.n_states[i]):
-        total += klogk[data.sizes[i * data.width + rank]]
-    return total
-
-
-cdef int fill_panel(
-    const Characters* data, const int64_t* columns, Py_ssize_t first, Py_ssize_t n_columns,
-    const int64_t* klogk, uint8_t* panel, Group* groups,
-) noexcept nogil:
-    """Lay out as many groups as fit, from column `first` on, and return their number."""
-    cdef int n_groups = 0, used = 0, lane, rank, slot, count, n_states
-    cdef Py_ssize_t j, k
-    cdef Group* group
-    cdef const uint32_t* taxa
-    memset(panel, 0, data.n_taxa * LINE)
-    while first < n_columns and n_groups < LINE:
-        count = <int>min(n_columns - first, <Py_ssize_t>GROUP)
-        n_states = 1
-        for lane in range(count):
-            n_states = max(n_states, data.n_states[columns[first + lane]])
-        if used + (n_states - 1) * GROUP > SLOTS:
-            break
-        group = groups + n_groups
-        memset(group, 0, sizeof(Group))
-        group.first, group.count, group.n_states, group.slot = first, count, n_states, used
-        for lane in range(count, GROUP):  # unused lanes hold a constant character
-            group.missing_rank[lane] = -1
-            group.sizes[0][lane] = <int32_t>data.n_taxa
-        for lane in range(count):
-            j = columns[first + lane]
-            group.missing_rank[lane] = data.missing_rank[j]
-            group.has_missing |= data.missing_rank[j] >= 0
-            group.size_terms[lane] = size_terms(data, j, klogk)
-            for rank in range(data.n_states[j]):
-                group.sizes[rank][lane] = data.sizes[j * data.width + rank]
-            for rank in range(1, data.n_states[j]):
-                slot = used + (rank - 1) * GROUP + lane
-                taxa = data.members + data.starts[j * data.width + rank]
-                for k in range(data.sizes[j * data.width + rank]):
-                    panel[<size_t>taxa[k] * LINE + slot % LINE] |= 1 << (slot // LINE)
-        used += (n_states - 1) * GROUP
-        first += count
-        n_groups += 1
-    return n_groups
-
-
-cdef inline void fill_tables(
-    Tables* tables, const int32_t* counts, const int32_t* sizes, int n_states, const Group* group
-) noexcept nogil:
-    cdef octet* top = <octet*>tables.cells[0]
-    cdef octet* row
-    cdef const octet* counted
-    cdef octet rest, zeros = (<octet*>group.sizes)[0] ^ (<octet*>group.sizes)[0]
-    cdef int a, b, width = group.n_states
-    for b in range(width):
-        top[b] = (<octet*>group.sizes)[b]
-    for a in range(1, n_states):
-        row = <octet*>tables.cells[a]
-        counted = <const octet*>(counts + (a - 1) * SLOTS + group.slot)
-        rest = zeros + sizes[a]
-        for b in range(1, width):
-            row[b] = counted[b - 1]
-            rest -= counted[b - 1]
-            top[b] -= counted[b - 1]
-        row[0] = rest
-        top[0] -= rest
-
-
-cdef inline void drop_missing(
-    Tables* tables, const int32_t* sizes, int n_states, int missing_rank, const Group* group
-) noexcept nogil:
-    """Delete the taxa that miss either character, and set the margins of what is left."""
-    cdef int a, b, lane, kept
-    for b in range(group.n_states):
-        (<octet*>tables.column_sums)[b] = (<octet*>group.sizes)[b]
-        if missing_rank >= 0:
-            (<octet*>tables.column_sums)[b] -= (<octet*>tables.cells[missing_rank])[b]
-    for lane in range(GROUP):
-        b = group.missing_rank[lane]
-        kept = 0
-        for a in range(n_states):
-            tables.row_sums[a][lane] = sizes[a] if a != missing_rank else 0
-            if b >= 0 and a != missing_rank:
-                tables.row_sums[a][lane] -= tables.cells[a][b][lane]
-                tables.cells[a][b][lane] = 0
-            kept += tables.row_sums[a][lane]
-        tables.total[lane] = kept
-        if b >= 0:
-            tables.column_sums[b][lane] = 0
-    if missing_rank >= 0:
-        memset(tables.cells[missing_rank], 0, group.n_states * sizeof(octet))
-
-
-cdef inline void add_terms(
-    int64_t* totals, const int32_t* counts, int n_octets, const int64_t* klogk
-) noexcept nogil:
-    cdef int k, lane
-    for k in range(n_octets):
+    cdef void start_group(self, int g, const Group* group, const int64_t* columns) noexcept nogil:
+        cdef Py_ssize_t j, k, n = self.data.n_taxa
+        cdef const uint32_t* taxa
+        cdef int lane, rank
+        if self.ranks:
+            memset(self.ranks + g * n * GROUP, 0, n * GROUP)
         for lane in range(GROUP):
-            totals[lane] += klogk[<uint32_t>counts[k * GROUP + lane]]
+            j = columns[group.first + min(lane, group.count - 1)]
+            self.set_ladders(1 + g, lane, j, group.n_states)
+            if self.terms:
+                for k in range(self.site_terms.shape[1]):
+                    self.terms[(g * STATES + k) * GROUP + lane] = self.site_terms[j, k]
+            for rank in range(1, self.data.n_states[j] if self.ranks else 0):
+                taxa = self.data.members + self.data.starts[j * self.data.width + rank]
+                for k in range(self.data.sizes[j * self.data.width + rank]):
+                    self.ranks[(g * n + taxa[k]) * GROUP + lane] = rank
+
+    cdef void weigh_tables(
+        self, const uint8_t* row_ranks, Py_ssize_t i, int g, const Group* group
+    ) noexcept nogil:
+        """Sums of weights in place of counts, by one histogram per pair."""
+        cdef RealTables* t = self.real
+        cdef const uint8_t* ranks = self.ranks + g * self.data.n_taxa * GROUP
+        cdef double* row
+        cdef double weight
+        cdef Py_ssize_t k
+        cdef int a, b, lane
+        t.n_rows, t.n_columns = self.data.n_states[i], group.n_states
+        for a in range(t.n_rows):
+            memset(t.cells[a], 0, t.n_columns * GROUP * sizeof(double))
+        for k in range(self.data.n_taxa):
+            if row_ranks[k] != self.data.missing_rank[i]:
+                row, weight = t.cells[row_ranks[k]][0], self.weights[k]
+                for lane in range(GROUP):
+                    row[ranks[k * GROUP + lane] * GROUP + lane] += weight
+        memset(t.column_sums, 0, t.n_columns * GROUP * sizeof(double))
+        memset(t.total, 0, GROUP * sizeof(double))
+        for a in range(t.n_rows):
+            for lane in range(GROUP):
+                t.row_sums[a][lane] = 0
+                if group.missing_rank[lane] >= 0:
+                    t.cells[a][group.missing_rank[lane]][lane] = 0
+            for b in range(t.n_columns):
+                for lane in range(GROUP):
+                    t.row_sums[a][lane] += t.cells[a][b][lane]
+                    t.column_sums[b][lane] += t.cells[a][b][lane]
+            for lane in range(GROUP):
+                t.total[lane] += t.row_sums[a][lane]
+
+    cdef inline void whole_information(
+        self, Py_ssize_t i, const Group* group, int64_t row_terms, bint has_margins
+    ) noexcept nogil:
+        """In integers, whose sums are exact in any order."""
+        cdef int64_t joint[GROUP]
+        cdef int64_t margins[GROUP]
+        cdef int64_t whole
+        cdef const int32_t* sizes = self.data.sizes + i * self.data.width
+        cdef int a, lane, n
+        for lane in range(GROUP):
+            joint[lane] = 0
+            margins[lane] = 0 if has_margins else row_terms + group.size_terms[lane]
+        if has_margins:
+            add_terms(margins, self.tables.row_sums[0], self.data.n_states[i], self.klogk)
+            add_terms(margins, self.tables.column_sums[0], group.n_states, self.klogk)
+        for a in range(self.data.n_states[i]):
+            if sizes[a] > 1:  # 1 log 1 is 0
+                add_terms(joint, self.tables.cells[a][0], group.n_states, self.klogk)
+        for lane in range(GROUP):
+            n = self.tables.total[lane] if has_margins else <int>self.data.n_taxa
+            whole = self.klogk[n]
+            self.layers[0][lane] = n
+            self.layers[1][lane] = max(whole + joint[lane] - margins[lane], 0) * self.unit
+            self.layers[2][lane] = (whole - joint[lane]) * self.unit
+
+    cdef void perturbation(
+        self, Py_ssize_t i, int g, const Group* group, const int64_t* columns
+    ) noexcept nogil:
+        """The greatest distance that a subset of the row moves each column's binomial terms."""
+        cdef double moved[STATES][GROUP]
+        cdef double* known
+        cdef double odds
+        cdef const uint8_t* states
+        cdef reals squares
+        cdef int n_terms = <int>self.site_terms.shape[1], a, b, lane, part
+        cdef int32_t size, count
+        for lane in range(GROUP):
+            self.layers[0][lane] = NAN
+        for a in range(self.n_perturbed[i]):
+            if self.ranked_states[i, a] >= n_terms:  # a gap perturbs nothing
+                continue
+            size = self.data.sizes[i * self.data.width + a]
+            known = self.known_ways + self.data.starts[i * self.data.width + a]
+            known += (self.data.n_taxa + a if a else 0) - self.data.starts[i * self.data.width]
+            for b in range(n_terms):
+                for lane in range(GROUP):
+                    moved[b][lane] = (self.terms[(g * STATES + b) * GROUP + lane]
+                                      + self.subset_terms[i, a, b])
+            for lane in range(group.count):
+                states = &self.ranked_states[columns[group.first + lane], 0]
+                for b in range(group.n_states):
+                    count = self.tables.cells[a][b][lane]
+                    if count and states[b] < n_terms:
+                        odds = 100.0 * count / size * self.log_odds[states[b]]
+                        moved[states[b]][lane] -= log_ways(known, count, size) + odds
+            for part in range(PARTS):
+                squares = all_reals(0)
+                for b in range(n_terms):
+                    squares += part_of(moved[b], part)[0] * part_of(moved[b], part)[0]
+                part_of(self.layers[1], part)[0] = squares
+            for lane in range(GROUP):
+                if not self.layers[0][lane] >= sqrt(self.layers[1][lane]):
+                    self.layers[0][lane] = sqrt(self.layers[1][lane])
+
+    cdef inline void reduce(
+        self, Py_ssize_t i, int g, const Group* group, int64_t row_terms, int n_layers
+    ) noexcept nogil:
+        cdef const int32_t* sizes = self.data.sizes + i * self.data.width
+        cdef int n_states = self.data.n_states[i], k
+        cdef bint whole = self.statistic == INFORMATION and not (self.ranks or self.pseudocount)
+        cdef bint real = not whole or self.n_properties
+        cdef bint has_margins = real or self.data.missing_rank[i] >= 0 or group.has_missing
+        if not self.ranks:
+            if has_margins:
+                drop_missing(self.tables, sizes, n_states, self.data.missing_rank[i], group)
+            if real:
+                as_real(self.tables, n_states, group.n_states, self.real)
+        if whole:
+            self.whole_information(i, group, row_terms, has_margins)
+        else:
+            for k in range(GROUP):
+                self.layers[0][k] = self.real.total[k]
+        if self.statistic == INFORMATION and not whole:
+            real_information(
+                self.real, self.pseudocount, self.alphabet, self.layers[1], self.layers[2])
+        elif self.statistic == CHI_SQUARED:
+            chi_squared(self.real, self.pseudocount, self.alphabet, self.layers[1])
+        elif self.statistic == LOWERING_CHANGES:
+            lowering_changes(self.real, &self.increments[0], self.layers[1])
+        for k in range(self.n_properties):
+            property_correlation(
+                self.real, self.ladders + k, self.ladders + (1 + g) * self.n_properties + k,
+                self.layers[n_layers - self.n_properties + k])
 
 
-def information_sums(
-    const int32_t[:, ::1] sizes,
-    const int32_t[::1] n_states,
-    const int32_t[::1] missing_rank,
-    const int64_t[:, ::1] starts,
-    const uint32_t[::1] members,
-    const int64_t[::1] klogk,
-    double unit,
+cdef _Tile open_tile(lists, request, Py_ssize_t n_columns):
+    cdef const int32_t[:, ::1] sizes = lists.sizes
+    cdef const int32_t[::1] n_states = lists.n_states, missing_rank = lists.missing_rank
+    cdef const int64_t[:, ::1] starts = lists.starts
+    cdef const uint32_t[::1] members = lists.members
+    cdef const int64_t[::1] klogk = request.klogk
+    cdef Py_ssize_t n = klogk.shape[0] - 1, n_groups = min(n_columns // GROUP + 1, LINE)
+    cdef _Tile tile = _Tile.__new__(_Tile)
+    tile.data = Characters(
+        &sizes[0, 0], &n_states[0], &missing_rank[0], &starts[0, 0], &members[0], sizes.shape[1], n)
+    tile.statistic, tile.ranked_states = STATISTICS.index(request.statistic), lists.ranked_states
+    tile.klogk, tile.unit, tile.increments = &klogk[0], request.unit, request.increments
+    tile.pseudocount, tile.alphabet = request.pseudocount, request.alphabet
+    memory = tile.memory = []
+    tile.panel = <uint8_t*>scratch(memory, (n + 1) * LINE)
+    tile.counts = <int32_t*>scratch(memory, sizes.shape[1] * SLOTS * sizeof(int32_t))
+    tile.tables = <Tables*>scratch(memory, sizeof(Tables))
+    tile.real = <RealTables*>scratch(memory, sizeof(RealTables))
+    if request.weights is not None:
+        tile.weights = request.weights
+        tile.ranks = <uint8_t*>scratch(memory, n_groups * n * GROUP)
+    if request.properties is not None:
+        tile.property_orders, tile.property_values = request.properties
+        tile.n_properties = <int>tile.property_orders.shape[0]
+        tile.ladders = <Ladder*>scratch(memory, (1 + n_groups) * tile.n_properties * sizeof(Ladder))
+    if request.subsets is not None:
+        tile.n_perturbed, tile.subset_terms, tile.site_terms, tile.log_odds = request.subsets
+        tile.known_ways = <double*>scratch(memory, (2 * n + 20 * STATES) * sizeof(double))
+        tile.terms = <double*>scratch(memory, n_groups * STATES * GROUP * sizeof(double))
+    return tile
+
+
+def table_sums(
+    lists,
+    request,
     const int64_t[::1] rows,
     const int64_t[::1] row_places,
     const int64_t[::1] columns,
@@ -328,61 +245,62 @@ def information_sums(
     bint mirror,
     double[:, :, ::1] out,
 ):
-    """Set the layers of `out` to n MI, n H and n, where n counts the taxa that a pair shares.
+    """Set the layers of `out` to what the request asks of each pair's table.
 
-    ``klogk[k] * unit`` is k log k: in integers, sums are exact in any order. Each pair goes to its
-    row's and column's place in `out`. Columns sorted by their number of states waste least.
-    With `mirror`, the rows are the columns and only one triangle is computed.
+    They are the taxa that the pair shares, n; the statistic, which for information is n MI and
+    n H; and a correlation for each property. A perturbation is the only layer.
+
+    Each pair goes to its row's and column's place. Columns sorted by their number of states waste
+    least. With `mirror`, the rows are the columns and only one triangle is computed.
     """
-    cdef Characters data = Characters(
-        &sizes[0, 0], &n_states[0], &missing_rank[0], &starts[0, 0], &members[0],
-        sizes.shape[1], klogk.shape[0] - 1)
-    cdef list memory = []
-    cdef uint8_t* panel = <uint8_t*>scratch(memory, (data.n_taxa + 1) * LINE)
-    cdef Group* groups = <Group*>scratch(memory, LINE * sizeof(Group))
-    cdef int32_t* counts = <int32_t*>scratch(memory, data.width * SLOTS * sizeof(int32_t))
-    cdef Tables* tables = <Tables*>scratch(memory, sizeof(Tables))
-    cdef const int64_t* terms = &klogk[0]
+    cdef _Tile tile = open_tile(lists, request, columns.shape[0])
+    cdef Characters* data = &tile.data
+    cdef Group* groups = <Group*>scratch(tile.memory, LINE * sizeof(Group))
+    cdef uint8_t* row_ranks = <uint8_t*>scratch(tile.memory, data.n_taxa)
     cdef Group* group
-    cdef Py_ssize_t first = 0, r, i, x, y
-    cdef int n_groups, g, a, lane, n
+    cdef const uint32_t* taxa
+    cdef Py_ssize_t first = 0, r, i, k, size
+    cdef int n_groups, n_layers = <int>out.shape[0], g, a, lane
     cdef int64_t row_terms
-    cdef int64_t joint[GROUP]
-    cdef int64_t margins[GROUP]
-    cdef bint complete
     with nogil:
         while first < columns.shape[0]:
-            n_groups = fill_panel(&data, &columns[0], first, columns.shape[0], terms, panel, groups)
+            n_groups = fill_panel(
+                data, &columns[0], first, columns.shape[0], tile.klogk, tile.panel, groups)
             first = groups[n_groups - 1].first + groups[n_groups - 1].count
+            for g in range(n_groups):
+                tile.start_group(g, groups + g, &columns[0])
             for r in range(first if mirror else rows.shape[0]):
                 i = rows[r]
-                x = row_places[r]
-                row_terms = size_terms(&data, i, terms)
-                for a in range(1, n_states[i]):
-                    count_slots(
-                        panel, data.members + starts[i, a], sizes[i, a], counts + (a - 1) * SLOTS)
+                row_terms = size_terms(data, i, tile.klogk)
+                for lane in range(GROUP):
+                    tile.set_ladders(0, lane, i, data.n_states[i])
+                if tile.ranks:
+                    memset(row_ranks, 0, data.n_taxa)
+                if tile.terms:
+                    memset(tile.known_ways, 0, (2 * data.n_taxa + 20 * STATES) * sizeof(double))
+                for a in range(1, data.n_states[i]):
+                    taxa = data.members + data.starts[i * data.width + a]
+                    size = data.sizes[i * data.width + a]
+                    if not tile.ranks:
+                        count_slots(tile.panel, taxa, size, tile.counts + (a - 1) * SLOTS)
+                    for k in range(size if tile.ranks else 0):
+                        row_ranks[taxa[k]] = a
                 for g in range(n_groups):
                     group = groups + g
                     if mirror and r >= group.first + group.count:
                         continue
-                    fill_tables(tables, counts, &sizes[i, 0], n_states[i], group)
-                    complete = missing_rank[i] < 0 and not group.has_missing
-                    for lane in range(GROUP):
-                        joint[lane] = 0
-                        margins[lane] = row_terms + group.size_terms[lane] if complete else 0
-                    if not complete:
-                        drop_missing(tables, &sizes[i, 0], n_states[i], missing_rank[i], group)
-                        add_terms(margins, tables.row_sums[0], n_states[i], terms)
-                        add_terms(margins, tables.column_sums[0], group.n_states, terms)
-                    for a in range(n_states[i]):
-                        if sizes[i, a] > 1:  # 1 log 1 is 0
-                            add_terms(joint, tables.cells[a][0], group.n_states, terms)
-                    for lane in range(group.count):
-                        n = <int>data.n_taxa if complete else tables.total[lane]
-                        y = column_places[group.first + lane]
-                        out[0, x, y] = max(terms[n] + joint[lane] - margins[lane], 0) * unit
-                        out[1, x, y] = (terms[n] - joint[lane]) * unit
-                        out[2, x, y] = n
-                        if mirror:
-                            for a in range(3):
-                                out[a, y, x] = out[a, x, y]
+                    if tile.ranks:
+                        tile.weigh_tables(row_ranks, i, g, group)
+                    else:
+                        fill_tables(tile.tables, tile.counts, data.sizes + i * data.width,
+                                    data.n_states[i], group)
+                    if tile.terms:
+                        tile.perturbation(i, g, group, &columns[0])
+                    else:
+                        tile.reduce(i, g, group, row_terms, n_layers)
+                    for a in range(n_layers):
+                        for lane in range(group.count):
+                            k = column_places[group.first + lane]
+                            out[a, row_places[r], k] = tile.layers[a][lane]
+                            if mirror:
+                                out[a, k, row_places[r]] = tile.layers[a][lane]

@@ -44,6 +44,21 @@ static inline reals larger(reals a, reals b) {
 #endif
 }
 
+/* `value` where a < b, and 0 elsewhere. */
+static inline reals where_less(reals a, reals b, reals value) {
+    return (reals)((words)(a < b) & (words)value);
+}
+
+static inline reals look_up(const double *table, reals indices) {
+#if defined(__AVX512F__)
+    return _mm512_i32gather_pd(_mm512_cvttpd_epi32(indices), table, 8);
+#elif defined(__AVX2__)
+    return _mm256_i32gather_pd(table, _mm256_cvttpd_epi32(indices), 8);
+#else
+    return (reals){table[(int)indices[0]], table[(int)indices[1]]};
+#endif
+}
+
 /* The power of two that brings a positive size into [1, 2). Adds the size's exponent to a sum. */
 static inline reals rescaling(reals size, words *exponents) {
     words biased = (words)size >> 52;
@@ -74,6 +89,26 @@ static inline int64_t shared_bits(const uint64_t *a, const uint64_t *b, int64_t 
         }
     return total;
 #endif
+}
+
+/* The number of places at which two arrays agree, whose length is a multiple of 64 bytes. */
+static inline int64_t equal_bytes(const uint8_t *a, const uint8_t *b, int64_t length) {
+    int64_t total = 0;
+    for (int64_t k = 0; k < length; k += 64) {
+#if defined(__AVX512F__)
+        total += __builtin_popcountll(
+            _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(a + k), _mm512_loadu_si512(b + k)));
+#elif defined(__AVX2__)
+        for (int half = 0; half < 64; half += 32)
+            total += __builtin_popcount(_mm256_movemask_epi8(_mm256_cmpeq_epi8(
+                *(const __m256i_u *)(a + k + half), *(const __m256i_u *)(b + k + half))));
+#else
+        uint8_t equal = 0;
+        for (int lane = 0; lane < 64; lane++) equal += a[k + lane] == b[k + lane];
+        total += equal;
+#endif
+    }
+    return total;
 }
 
 #endif

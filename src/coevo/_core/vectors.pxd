@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 
 # Cython sees each vector as a scalar, so that C's elementwise operators apply to it.
@@ -12,7 +12,10 @@ cdef extern from "vectors.h" nogil:
     words all_words(uint64_t value)
     reals all_reals(double value)
     reals larger(reals a, reals b)
+    reals where_less(reals a, reals b, reals value)
+    reals look_up(const double* table, reals indices)
     reals rescaling(reals size, words* exponents)
     words parity3(words a, words b, words c)
     words majority3(words a, words b, words c)
     int64_t shared_bits(const uint64_t* a, const uint64_t* b, int64_t length)
+    int64_t equal_bytes(const uint8_t* a, const uint8_t* b, int64_t length)

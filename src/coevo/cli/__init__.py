@@ -13,6 +13,7 @@ from coevo import InputError, InputWarning, __version__
 COMMANDS = {
     "sites": "Score pairs of sites in an alignment.",
     "profiles": "Score pairs of gene families across genomes.",
+    "patterns": "Find covariant patterns, and cluster sequences by them.",
     "ancestors": "Reconstruct ancestral sequences or gene content.",
     "methods": "List the methods and their options.",
     "demo": "Find the pairs planted in small simulated examples.",

@@ -1,4 +1,4 @@
-from contextlib import ExitStack
+from functools import partial
 from typing import IO, Any
 
 import click
@@ -6,10 +6,10 @@ import numpy as np
 
 from coevo import Ancestors, Profiles, ancestors
 from coevo.cli import tell
-from coevo.cli.flags import read_tree_flags, require_distinct, tree_flags, work_flags
+from coevo.cli.flags import read_tree_flags, require_outputs, tree_flags, work_flags
 from coevo.data import alignment, profiles
 from coevo.io.data import read_data
-from coevo.io.files import require_writable, writing
+from coevo.io.files import write_together
 from coevo.io.results import Columns, Named, write_delimited
 from coevo.phylo.fitting import LENGTH_POLICIES
 
@@ -37,17 +37,12 @@ def command(data: str, output: str, kind: str | None, missing: str | None, **fla
         "posteriors.tsv": _write_posteriors,
         "ancestors.nwk": _write_tree,
     }
-    for suffix in writers:
-        require_writable(f"{output}.{suffix}")
-        require_distinct(f"{output}.{suffix}", [data, flags["tree"]])
+    paths = {f"{output}.{suffix}": write for suffix, write in writers.items()}
+    require_outputs(paths, [data, flags["tree"]])
     found = ancestors(read, **read_tree_flags(flags))
-    with ExitStack() as drafts:  # no file is replaced until all are written
-        for suffix, write in writers.items():
-            stream = drafts.enter_context(writing(f"{output}.{suffix}"))
-            write(found, stream)
-            stream.flush()
+    write_together({path: partial(write, found) for path, write in paths.items()})
     tell(f"Model: {found.model}\nLog-likelihood: {found.log_likelihood:.4f}\nRoot: {found.root}")
-    tell(f"Wrote {', '.join(f'{output}.{suffix}' for suffix in writers)}")
+    tell(f"Wrote {', '.join(paths)}")
 
 
 def _write_tree(found: Ancestors, stream: IO[bytes]) -> None:
@@ -58,7 +53,7 @@ def _write_states(found: Ancestors, stream: IO[bytes]) -> None:
     if isinstance(found.labels[0], int):
         stream.writelines(f">{node}\n{row}\n".encode() for node, row in found.sequences.items())
         return
-    families = Named(np.arange(len(found.labels)), list(map(str, found.labels)))
+    families = Named.of(map(str, found.labels))
     write_delimited(
         {"family": families} | dict(zip(found.nodes, found.states, strict=True)), stream
     )

@@ -1,11 +1,13 @@
 """Flags that several commands share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from coevo import InputError, read_tree
+from coevo.io.results import require_output
 
 
 def tree_flags(required: bool = False) -> list[click.Parameter]:
@@ -37,8 +39,14 @@ def read_tree_flags(flags: dict[str, Any]) -> dict[str, Any]:
     return flags | {"tree": tree, "root": root}
 
 
-def require_distinct(output: str, inputs: list[str | None]) -> None:
-    target = Path(output)
-    for path in filter(None, inputs):
-        if target.is_file() and Path(path).exists() and target.samefile(path):
-            raise InputError(f"{output} is an input, and would be overwritten")
+def require_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
+    """Refuse, before any work, a file that cannot be written or that would replace another."""
+    taken = [Path(path).resolve() for path in inputs if path and Path(path).is_file()]
+    for output in outputs:
+        if output and output != "-":
+            require_output(output)
+            if Path(output).resolve() in taken:
+                raise InputError(
+                    f"{output} is an input or another output, and would be overwritten"
+                )
+            taken.append(Path(output).resolve())

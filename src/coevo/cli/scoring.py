@@ -7,15 +7,16 @@ from typing import Any
 
 import click
 
+from coevo.analysis.groups import GROUPINGS, group_table
 from coevo.api import score
 from coevo.cli import tell
-from coevo.cli.flags import read_tree_flags, require_distinct, tree_flags, work_flags
+from coevo.cli.flags import read_tree_flags, require_outputs, tree_flags, work_flags
 from coevo.data import Data
 from coevo.engine.backends import BACKENDS
 from coevo.engine.reducers import require_room_for_table
 from coevo.errors import InputError
 from coevo.io.pairs import read_pairs
-from coevo.io.results import Columns, Named, holds_matrix, require_output, write_delimited
+from coevo.io.results import Columns, Named, holds_matrix, write_delimited, write_table
 from coevo.methods.registry import DEFAULTS, choose_method, methods_for
 
 PREVIEW_ROWS = 20
@@ -39,6 +40,11 @@ def scoring_flags(data_type: type) -> list[click.Parameter]:
             metavar="FILE",
             help="A .tsv or .csv (compressed too), .parquet, or .npy for the matrix.",
         ),
+        click.Option(["--apc/--no-apc"], default=None, help="The average product correction."),
+        click.Option(
+            ["--groups"], metavar="FILE", help="Also save groups of coevolving characters."
+        ),
+        click.Option(["--grouping"], type=click.Choice(GROUPINGS), help="[default: cliques]"),
         click.Option(["--backend"], type=click.Choice(BACKENDS), help="Where to compute."),
         click.Option(["--devices"], type=_numbers, metavar="0,1,...", help="[default: all GPUs]"),
         click.Option(["--seed"], type=int, help="For methods that draw random numbers."),
@@ -80,11 +86,12 @@ def run_scoring(path: str, data_type: type, read: Callable[[], Data], **flags: A
     flags = {name: value for name, value in flags.items() if value not in (None, ())}
     output = flags.pop("output", "-")
     whole = not {"top", "threshold", "pairs"} & set(flags)
-    if output != "-":
-        require_output(output)
-        require_distinct(output, [path, flags.get("pairs"), flags.get("tree")])
-        if holds_matrix(output) and not whole:
-            raise InputError(".npy holds the matrix, which --top, --threshold and --pairs skip")
+    groups, grouping = flags.pop("groups", None), flags.pop("grouping", None)
+    if grouping and not groups:
+        raise InputError("--grouping needs --groups FILE")
+    require_outputs([output, groups], [path, flags.get("pairs"), flags.get("tree")])
+    if holds_matrix(output) and not whole:
+        raise InputError(".npy holds the matrix, which --top, --threshold and --pairs skip")
     own = {f.name for method in methods_for(data_type).values() for f in fields(method)}
     options = {name: flags.pop(name) for name in own & set(flags)}
     method = choose_method(data_type, flags.pop("method", None), options)
@@ -92,7 +99,7 @@ def run_scoring(path: str, data_type: type, read: Callable[[], Data], **flags: A
     data = read()
     if "pairs" in flags:
         flags["pairs"] = read_pairs(flags["pairs"], data.labels)
-    preview = output == "-" and sys.stdout.isatty() and "top" not in flags
+    preview = output == "-" and sys.stdout.isatty() and "top" not in flags and not groups
     if preview:
         flags["top"] = PREVIEW_ROWS
     elif whole and "query" not in flags and not holds_matrix(output):
@@ -102,10 +109,12 @@ def run_scoring(path: str, data_type: type, read: Callable[[], Data], **flags: A
         if key in scores.info:
             tell(f"{key.title()}: {scores.info[key]}")
 
+    if groups:
+        write_table(group_table(scores, grouping or "cliques"), groups)
     if output != "-":
         scores.write(output)
     elif sys.stdout.isatty():
-        show(scores.table())
+        show(scores.table(), flags.get("top", PREVIEW_ROWS) if groups else None)
     else:
         write_delimited(scores.table(), sys.stdout.buffer)
         sys.stdout.buffer.flush()
@@ -113,15 +122,17 @@ def run_scoring(path: str, data_type: type, read: Callable[[], Data], **flags: A
         tell("\nThese are the best pairs. Use --top K for more, or -o FILE to save all.")
 
 
-def show(table: Columns) -> None:
+def show(table: Columns, most: int | None = None) -> None:
     """Print a table in aligned columns, for people."""
     columns = []
     for heading, column in table.items():
         if isinstance(column, Named):
-            cells = [repr(column.names[code])[1:-1] for code in column.codes]
+            cells = [repr(column.names[code])[1:-1] for code in column.codes[:most]]
         else:
             style = ".3g" if heading in ("p_nominal", "direction") else ".4f"
-            cells = [format(value, style if column.dtype.kind == "f" else "") for value in column]
+            cells = [
+                format(value, style if column.dtype.kind == "f" else "") for value in column[:most]
+            ]
         width = max(map(len, [heading, *cells]))
         align = str.ljust if isinstance(column, Named) else str.rjust
         columns.append([align(cell, width) for cell in [heading, *cells]])

@@ -1,13 +1,13 @@
 """A multiple sequence alignment."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
-from coevo.arrays import Bytes
+from coevo.arrays import Bytes, Flags
 from coevo.data.alphabets import NUCLEOTIDE_CODES, SYMBOLS
 from coevo.errors import InputError, note, repeated, require_choice, some
 
@@ -80,8 +80,7 @@ class Alignment:
         """The sites, numbered from 1."""
         return list(range(1, len(self.columns) + 1))
 
-    def only_taxa(self, taxa: Container[str]) -> "Alignment":
-        kept = [name in taxa for name in self.names]
+    def only_taxa(self, kept: Flags) -> "Alignment":
         return Alignment(compress(self.names, kept), compress(self.sequences, kept), self.kind)
 
     def __repr__(self) -> str:

@@ -6,7 +6,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from coevo.arrays import Bytes
+from coevo.arrays import Bytes, Floats
 from coevo.data.properties import property_values
 from coevo.errors import InputError, repeated, some
 
@@ -46,6 +46,11 @@ Alphabet = str | Sequence[str] | None
 def states_of(kind: str) -> list[str]:
     """The symbols of each state. T and U are one state in DNA and RNA alike."""
     return list(AMINO_ACIDS) if kind == "protein" else ["A", "C", "G", "TU"]
+
+
+def letters_of(kind: str) -> str:
+    """The letter that each state is written as."""
+    return {"protein": AMINO_ACIDS, "dna": "ACGT", "rna": "ACGU"}[kind]
 
 
 def ambiguity_codes(kind: str) -> dict[str, str]:
@@ -97,6 +102,11 @@ def groups_of(alphabet: Alphabet, kind: str) -> list[str]:
     if len(groups) < 2 or not all(groups):
         raise InputError("an alphabet needs at least two groups, none of them empty")
     return ["".join(sorted(group)) for group in groups]
+
+
+def memberships(groups: list[str], kind: str) -> Floats:
+    """Groups by residues: 1 where the residue is in the group."""
+    return np.array([[state in group for state in states_of(kind)] for group in groups], float)
 
 
 def state_table(states: Sequence[str]) -> Bytes:

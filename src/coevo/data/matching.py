@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from coevo.data import Data, Tree
 from coevo.errors import InputError, note, repeated, some
 
@@ -33,7 +35,7 @@ def match(
         raise InputError("too few taxa: the data and the tree must share at least 2")
     if absent:
         note(f"left out, as they are not in the tree: {some(absent)}")
-        data = data.only_taxa(taxa)
+        data = data.only_taxa(np.array([taxon in taxa for taxon in data.taxa]))
 
     if root is not None and root != "midpoint":  # before pruning: an outgroup may have no data
         wanted = [root] if isinstance(root, str) else list(root)

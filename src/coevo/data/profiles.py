@@ -1,6 +1,6 @@
 """Phylogenetic profiles: a value for each gene family in each genome."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from itertools import compress
 from typing import Any
 
@@ -81,8 +81,7 @@ class Profiles:
     def labels(self) -> list[str]:
         return self.families
 
-    def only_taxa(self, taxa: Container[str]) -> "Profiles":
-        kept = [name in taxa for name in self.species]
+    def only_taxa(self, kept: Flags) -> "Profiles":
         return Profiles(
             self.values[:, kept], self.families, compress(self.species, kept), self.kind
         )

@@ -7,7 +7,8 @@ import numpy as np
 
 from coevo.arrays import Floats, Indices, beside, to_host
 from coevo.engine.pairs import DIGITS, Pairs, rounded
-from coevo.engine.tiles import Layers, Tile
+from coevo.engine.selection import Filters
+from coevo.engine.tiles import Layers, Tile, mirrored
 from coevo.machine import require_memory
 
 TABLE_BYTES_PER_PAIR = 80
@@ -25,7 +26,8 @@ class Reducer(Protocol):
 class Matrix:
     """Every score: of all characters against all, or of the `query` characters against all."""
 
-    def __init__(self, size: int, query: Indices | None) -> None:
+    def __init__(self, filters: Filters, query: Indices | None) -> None:
+        self.filters, size = filters, len(filters.kept)
         self.symmetric = query is None
         self.rows = np.arange(size) if query is None else query
         self.shape = (len(self.rows), size)
@@ -46,29 +48,41 @@ class Matrix:
         with self._lock:
             if not self.layers:
                 self.require_room(*self.shape, len(tile.layers))
-                self.layers = {name: np.empty(self.shape) for name in tile.layers}
+                self.layers = {
+                    name: self._blank(layer.dtype) for name, layer in tile.layers.items()
+                }
         rows = self._row_of[tile.rows]
+        cells, mirrors = _cells(rows, tile.columns), []
+        if self.symmetric and tile.rows is not tile.columns:
+            strips = [
+                slice(start, start + 128) for start in range(0, len(rows), 128)
+            ]  # for the cache
+            mirrors = [(strip, _cells(tile.columns, rows[strip])) for strip in strips]
         for name, scores in tile.layers.items():
-            layer = to_host(scores)
-            self.layers[name][_cells(rows, tile.columns)] = layer
-            if self.symmetric and tile.rows is not tile.columns:
-                for start in range(0, len(rows), 64):  # in strips that stay in the cache
-                    strip = slice(start, start + 64)
-                    self.layers[name][_cells(tile.columns, rows[strip])] = layer[strip].T
+            self.layers[name][cells] = layer = to_host(scores)
+            for strip, mirror in mirrors:
+                self.layers[mirrored(name)][mirror] = layer[strip].T
 
     def merge(self, partial: None) -> None:
         pass
+
+    def _blank(self, dtype: Any) -> Floats:
+        if self.filters.kept.all():  # then every cell gets written
+            return np.empty(self.shape, dtype)
+        return np.full(self.shape, np.nan if dtype.kind == "f" else 0, dtype)
 
     def clear_diagonal(self) -> None:
         self.layers["score"][np.arange(len(self.rows)), self.rows] = np.nan
 
     def count_pairs(self) -> int:
-        return self.shape[0] * (self.shape[1] - 1) // (2 if self.symmetric else 1)
+        return self.filters.count_pairs(self.rows) // (2 if self.symmetric else 1)
 
     def pairs(self) -> Pairs:
         require_room_for_table(self.count_pairs())
         rows, columns = self.rows[:, None], np.arange(self.shape[1])
         listed = rows < columns if self.symmetric else rows != columns
+        if self.filters.active:
+            listed &= self.filters.allow(rows, columns)
         a, b = np.nonzero(listed)
         return Pairs(self.rows[a], b, {name: layer[listed] for name, layer in self.layers.items()})
 
@@ -115,6 +129,9 @@ class Best:
         a, b = tile.rows[rows], tile.columns[columns]
         distinct = rows < columns if tile.rows is tile.columns else a != b
         if not self.by_row:
+            layers = {
+                name: np.where(a < b, layers[name], layers[mirrored(name)]) for name in layers
+            }
             a, b = np.minimum(a, b), np.maximum(a, b)
         return self.select(Pairs(a, b, layers).take(distinct))
 
@@ -186,11 +203,7 @@ class Moments:
         return scores.size, mean, float(deviations.sum())
 
     def reduce(self, tile: Tile) -> tuple[int, float, float]:
-        scores = tile.layers["score"]
-        if tile.rows is tile.columns:
-            numbers = beside(scores, np.arange(len(scores)))
-            scores = scores[numbers[:, None] < numbers]
-        return self.summarise(scores)
+        return self.summarise(tile.distinct("score"))
 
     def merge(self, partial: tuple[int, float, float]) -> None:
         count, mean, squares = partial
@@ -206,34 +219,3 @@ class Moments:
         if spread <= 1e-13 * max(abs(self.mean), 1):
             return np.full_like(scores, np.nan)
         return np.asarray((scores - self.mean) / (spread * np.sqrt(1 + 1 / self.count)))
-
-
-class RowSums:
-    """The sum and number of each character's defined scores with the other characters."""
-
-    def __init__(self, size: int) -> None:
-        self.totals, self.counts = np.zeros(size), np.zeros(size)
-
-    def reduce(self, tile: Tile) -> list[tuple[Indices, Floats, Any]]:
-        scores = tile.layers["score"]
-        edges = [(tile.rows, 1), (tile.columns, 0)]
-        if tile.rows is tile.columns:
-            scores, edges = scores.copy(), edges[:1]
-            np.fill_diagonal(scores, np.nan)
-        if not (undefined := np.isnan(scores)).any():
-            return [(edge, to_host(scores.sum(axis)), scores.shape[axis]) for edge, axis in edges]
-        scores = np.where(undefined, 0, scores)
-        return [
-            (edge, to_host(scores.sum(axis)), to_host((~undefined).sum(axis)))
-            for edge, axis in edges
-        ]
-
-    def merge(self, partial: list[tuple[Indices, Floats, Any]]) -> None:
-        for characters, totals, counts in partial:
-            self.totals[characters] += totals
-            self.counts[characters] += counts
-
-    def means(self) -> tuple[Floats, float]:
-        """Each character's mean and the overall one; 0 where there are no scores."""
-        overall = float(self.totals.sum() / max(self.counts.sum(), 1))
-        return self.totals / np.maximum(self.counts, 1), overall

@@ -12,7 +12,7 @@ from coevo.engine.pairs import Pairs
 from coevo.engine.reducers import Matrix, Moments
 from coevo.engine.selection import Label
 from coevo.errors import InputError
-from coevo.io.results import Columns, Named, holds_matrix, write_matrix, write_table
+from coevo.io.results import Columns, Named, as_frame, holds_matrix, write_matrix, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +27,8 @@ class Scores:
         The labels along `matrix`: 1-based sites, or family names.
     info : dict
         What ran: the method, its options, the back end, and what was fitted.
+    traits : dict
+        The method's values for each of `columns`, if it has any.
     """
 
     def __init__(
@@ -39,41 +41,40 @@ class Scores:
         traits: Mapping[str, NDArray[Any]],
     ) -> None:
         self.rows, self.columns, self.info = list(rows), list(labels), info
-        self._kept, self._moments, self._traits = kept, moments, traits
+        self._kept, self._moments, self.traits = kept, moments, traits
+
+    @property
+    def has_matrix(self) -> bool:
+        return isinstance(self._kept, Matrix)
 
     @property
     def matrix(self) -> Floats:
-        """`rows` by `columns`, NaN where undefined."""
+        """`rows` by `columns`, NaN where undefined. If asymmetric, the row acts on the column."""
         if not isinstance(self._kept, Matrix):
             raise InputError("no matrix is kept under top, threshold or pairs; use to_frame()")
-        return self._kept.layers["score"]
+        return self._kept.layers.get("score_ab", self._kept.layers["score"])
+
+    def ranked(self) -> Pairs:
+        """The pairs, best first, by their characters' positions in `columns`."""
+        return (self._kept.pairs() if isinstance(self._kept, Matrix) else self._kept).ranked()
 
     def table(self) -> Columns:
         """The columns of `to_frame`, without pandas."""
-        pairs, moments = self._kept, self._moments
-        if isinstance(pairs, Matrix):
-            whole, pairs = pairs.symmetric, pairs.pairs()
-            if whole:
-                moments = Moments()
-                moments.merge(Moments.summarise(pairs.layers["score"]))
-        a, b, layers = pairs.ranked()
+        (a, b, layers), moments = self.ranked(), self._moments
+        if isinstance(self._kept, Matrix) and self._kept.symmetric:
+            moments = Moments()
+            moments.merge(Moments.summarise(layers["score"]))
         table: Columns = {"a": self._labelled(a), "b": self._labelled(b), "score": layers["score"]}
         if moments is not None:
             table["z"] = moments.z(layers["score"])
         table |= layers
-        for name, values in self._traits.items():
+        for name, values in self.traits.items():
             table |= {f"{name}_a": values[a], f"{name}_b": values[b]}
         return table
 
     def to_frame(self) -> "pd.DataFrame":
         """A row per pair, best first: a, b, score, z, then the method's own columns."""
-        import pandas as pd
-
-        columns = {
-            name: pd.Index(column.names).take(column.codes) if isinstance(column, Named) else column
-            for name, column in self.table().items()
-        }
-        return pd.DataFrame(columns, copy=False)
+        return as_frame(self.table())
 
     def write(self, path: str | PathLike[str]) -> None:
         """Save the table (.tsv, .csv, either compressed, or .parquet) or the matrix (.npy)."""

@@ -6,6 +6,7 @@ from coevo.engine.pairs import Pairs
 from coevo.engine.reducers import Best, Matrix, Moments, Reducer, require_room_for_table
 from coevo.engine.scorer import Scorer
 from coevo.engine.selection import Selection
+from coevo.engine.surveys import AverageProduct, Survey
 from coevo.engine.tiles import against_all, all_pairs
 
 # Under top or threshold, a two-pass score saves this much of its first pass: 2,800 characters.
@@ -25,15 +26,17 @@ def require_room(size: int, selection: Selection) -> None:
         require_room_for_table(rows * min(selection.top, size))
 
 
-def run(scorer: Scorer, selection: Selection, apc: bool) -> tuple[Matrix | Pairs, Moments | None]:
+def run(
+    scorer: Scorer, selection: Selection, surveys: list[Survey]
+) -> tuple[Matrix | Pairs, Moments | None]:
     """The scores kept, and the moments of all pairs if they were seen but not kept."""
     kernel, query = scorer.kernel, selection.query
     whole = selection.pairs is None and query is None
-    if whole or apc:
-        triangle = all_pairs(kernel, scorer.workers)
-    if apc:
+    if whole or surveys:
+        triangle = all_pairs(kernel, scorer.workers, scorer.filters.kept)
+    for survey in surveys:
         saved = 0 if not whole else _SAVED_BYTES if selection.cuts else math.inf
-        scorer.correct_for_average_product(triangle, saved)
+        scorer.survey(survey, triangle, saved)
     best = Best(kernel.size, selection.top, selection.threshold, by_row=query is not None)
 
     if selection.pairs is not None:
@@ -48,8 +51,8 @@ def run(scorer: Scorer, selection: Selection, apc: bool) -> tuple[Matrix | Pairs
         scorer.reduce(blocks, reducers)
         return best.pairs(), moments
 
-    matrix = Matrix(kernel.size, query)
+    matrix = Matrix(scorer.filters, query)
     scorer.reduce(blocks, [matrix])
-    if apc:
+    if any(isinstance(survey, AverageProduct) for survey in surveys):
         matrix.clear_diagonal()
     return matrix, None

@@ -8,7 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from coevo.arrays import Indices
+from coevo.arrays import Flags, Indices, beside
+from coevo.engine.tiles import Tile
 from coevo.errors import InputError, require_count, some
 
 Label = int | str
@@ -42,6 +43,41 @@ class Selection:
     def cuts(self) -> bool:
         """Whether only the better pairs are kept."""
         return self.top is not None or self.threshold is not None
+
+
+@dataclass(frozen=True)
+class Filters:
+    """The characters that take part at all, and how far apart a pair's must lie."""
+
+    kept: Flags
+    min_separation: int = 0
+
+    @property
+    def active(self) -> bool:
+        return self.min_separation > 1 or not self.kept.all()
+
+    def allow(self, a: Indices, b: Indices) -> Flags:
+        apart = (a <= b - self.min_separation) | (a >= b + self.min_separation)
+        return self.kept[a] & self.kept[b] & apart
+
+    def count_pairs(self, rows: Indices) -> int:
+        """How many allowed partners these characters have in all."""
+        kept, rows, reach = (
+            np.flatnonzero(self.kept),
+            rows[self.kept[rows]],
+            max(self.min_separation, 1),
+        )
+        close = np.searchsorted(kept, rows + reach) - np.searchsorted(kept, rows - reach, "right")
+        return int((len(kept) - close).sum())
+
+    def without_neighbours(self, tile: Tile) -> Tile:
+        if self.min_separation <= 1:
+            return tile
+        close = beside(tile.layers["score"], ~self.allow(tile.rows[:, None], tile.columns))
+        scores = {
+            k: np.where(close, np.nan, v) for k, v in tile.layers.items() if k.startswith("score")
+        }
+        return tile._replace(layers=tile.layers | scores)
 
 
 def _is_single(value: object) -> bool:

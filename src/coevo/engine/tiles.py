@@ -6,20 +6,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import combinations_with_replacement, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from coevo.arrays import Floats, Indices
+from coevo.arrays import Flags, Floats, Indices, beside
 from coevo.kernels import Kernel
 from coevo.workers import Workers
 
-Layers = dict[str, Floats]
-"""``score`` and the method's own columns, all of one shape."""
+Layers = dict[str, NDArray[Any]]
+"""``score`` and the method's own columns, all of one shape.
+
+Each is symmetric, except that names ending in _ab and _ba swap when the characters do.
+"""
 
 # Short enough for Ctrl-C to act within a second on a CPU ten times slower than the estimate.
 _TILE_NANOSECONDS = 5e7
-_COPY_NANOSECONDS = 8  # identical characters are merged only where that saves more per pair
+_COPY_NANOSECONDS = 20  # identical characters are merged only where that saves more per pair
 _LONGEST_COPY = 512
 
 
@@ -29,6 +33,18 @@ class Tile(NamedTuple):
     rows: Indices
     columns: Indices
     layers: Layers
+
+    def distinct(self, name: str) -> Floats:
+        """A layer's values, each pair once."""
+        values = self.layers[name]
+        if self.rows is not self.columns:
+            return values
+        numbers = beside(values, np.arange(len(values)))
+        return values[numbers[:, None] < numbers]
+
+
+def mirrored(name: str) -> str:
+    return name[:-2] + name[:-3:-1] if name.endswith(("_ab", "_ba")) else name
 
 
 class Span(NamedTuple):
@@ -73,17 +89,19 @@ class Triangle:
         return (Block(number, rows, columns) for number, (rows, columns) in enumerate(pairs))
 
 
-def all_pairs(kernel: Kernel, workers: Workers) -> Triangle:
+def all_pairs(kernel: Kernel, workers: Workers, kept: Flags) -> Triangle:
     worth_it = kernel.pair_nanoseconds > _COPY_NANOSECONDS
     twins = _first_twins(kernel, workers) if worth_it else np.arange(kernel.size)
-    distinct = np.unique(twins)
-    if (1 - (len(distinct) / kernel.size) ** 2) * kernel.pair_nanoseconds < _COPY_NANOSECONDS:
-        return Triangle(_plain_spans(kernel.arranged(np.arange(kernel.size)), _side(kernel)))
+    characters = np.flatnonzero(kept)
+    _, first, groups = np.unique(twins[characters], True, True)
+    distinct = np.sort(characters[first])
+    if (1 - (len(distinct) / len(characters)) ** 2) * kernel.pair_nanoseconds < _COPY_NANOSECONDS:
+        return Triangle(_plain_spans(kernel.arranged(characters), _side(kernel)))
     distinct = kernel.arranged(distinct)
     places = np.empty(kernel.size, np.int64)
     places[distinct] = np.arange(len(distinct))
-    members = np.argsort(places[twins], kind="stable")
-    sources = places[twins][members]
+    sources = places[characters[first][groups]]
+    members, sources = characters[np.argsort(sources, kind="stable")], np.sort(sources)
     spans = []
     for part in _split(np.arange(len(distinct)), _side(kernel)):
         own = slice(*np.searchsorted(sources, [part[0], part[-1] + 1]))

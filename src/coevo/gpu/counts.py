@@ -65,11 +65,13 @@ def count_tables(rows: Slots, columns: Slots, state_of: Any) -> Any:
     return tables
 
 
-def information_sums(rows: Slots, columns: Slots, state_of: Any, klogk: Any, unit: float) -> Any:
+def table_sums(
+    rows: Slots, columns: Slots, state_of: Any, statistic: str, n_layers: int, *constants: Any
+) -> Any:
     tables = count_tables(rows, columns, state_of)
-    out = cupy.empty((3, len(rows.symbols), len(columns.symbols)), np.float64)
-    layout = (tables.shape[1], rows.starts, columns.starts, out.shape[2])
-    launch("counts", "information_sums", out.size // 3, tables, *layout, klogk, unit, out)
+    out = cupy.empty((n_layers, len(rows.symbols), len(columns.symbols)), np.float64)
+    layout = (tables, tables.shape[1], rows.starts, columns.starts, out.shape[2])
+    launch("counts", statistic.replace("-", "_"), out.size // n_layers, *layout, *constants, out)
     return out
 
 

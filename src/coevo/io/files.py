@@ -1,8 +1,8 @@
 """Opening files, so that errors name them and outputs appear whole or not at all."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -74,3 +74,12 @@ def writing(path: FilePath) -> Iterator[IO[Any]]:
     finally:
         if not is_device:
             draft.unlink(missing_ok=True)
+
+
+def write_together(writers: Mapping[str, Callable[[IO[bytes]], object]]) -> None:
+    """Write several files, and replace none until all are written."""
+    with ExitStack() as drafts:
+        for path, write in writers.items():
+            stream = drafts.enter_context(writing(path))
+            write(stream)
+            stream.flush()

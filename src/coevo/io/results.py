@@ -1,7 +1,8 @@
 """Writing tables of results."""
 
 import re
-from typing import IO, Any, NamedTuple
+from collections.abc import Iterable
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,9 @@ from coevo.arrays import Floats, Indices
 from coevo.errors import InputError
 from coevo.io.files import FilePath, format_suffix, require_writable, writing
 from coevo.io.numbers import is_number
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _BATCH_ROWS = 2**16
 _SPREADSHEETS = (".xls", ".xlsx", ".ods")
@@ -21,13 +25,25 @@ class Named(NamedTuple):
     codes: Indices
     names: list[str]
 
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Named":
+        names = list(texts)
+        return cls(np.arange(len(names)), names)
+
 
 Columns = dict[str, NDArray[Any] | Named]
 
 
-def count_rows(table: Columns) -> int:
-    first = next(iter(table.values()))
-    return len(first.codes if isinstance(first, Named) else first)
+def as_frame(table: Columns) -> "pd.DataFrame":
+    import pandas as pd
+
+    columns = {
+        name: pd.Index(column.names, dtype=str).take(column.codes)
+        if isinstance(column, Named)
+        else column
+        for name, column in table.items()
+    }
+    return pd.DataFrame(columns, copy=False)
 
 
 def holds_matrix(path: FilePath) -> bool:
@@ -96,7 +112,8 @@ def _as_arrow(table: Columns) -> Any:
     import pyarrow as pa
 
     def numbers(values: NDArray[Any]) -> Any:
-        buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
+        data = np.packbits(values, bitorder="little") if values.dtype == bool else values
+        buffers = [None, pa.py_buffer(np.ascontiguousarray(data))]
         return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
     def text(column: Named) -> Any:

@@ -9,9 +9,11 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
 
 import numpy as np
 
-from coevo.arrays import Floats
+from coevo.arrays import Flags, Floats
 from coevo.data import Alignment, Profiles, Tree
 from coevo.data.rooting import unrooted
+from coevo.engine.selection import Filters
+from coevo.engine.surveys import Survey
 from coevo.errors import InputError, require_choice
 from coevo.kernels import Kernel
 from coevo.phylo.layout import Layout
@@ -27,8 +29,14 @@ class Job(Generic[D]):
     data: D
     workers: Workers
     seed: int = 0
+    filters: Filters | None = None
     tree: Tree | None = None
     """Rooted as the user asked, and with exactly the data's taxa."""
+
+    @property
+    def kept(self) -> Flags:
+        """The characters that no filter removed. The others' scores are never used."""
+        return self.filters.kept if self.filters else np.ones(len(self.data.labels), bool)
 
     @cached_property
     def layout(self) -> Layout:
@@ -65,7 +73,10 @@ class Method(ABC, Generic[D]):
     needs_root: ClassVar[bool] = False
 
     apc: ClassVar[bool] = False
-    """Whether the average product correction applies to what `formula` gives."""
+    """Whether the average product correction applies by default to what `formula` gives."""
+
+    symmetric: ClassVar[bool] = True
+    """If not, `formula` gives score_ab and score_ba beside a symmetric score."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -80,7 +91,12 @@ class Method(ABC, Generic[D]):
                 require_choice(declared.name, value, about["choices"])
             elif about["type"] in _TYPES:
                 accepted, wording = _TYPES[about["type"]]
-                if not isinstance(value, accepted) or value != value:
+                is_flag = isinstance(value, _TYPES[bool][0])
+                if (
+                    not isinstance(value, accepted)
+                    or value != value
+                    or is_flag != (about["type"] is bool)
+                ):
                     raise InputError(f"{declared.name} must be {wording}, not {value!r}")
 
     def fit(self, job: Job[D]) -> Any:
@@ -94,6 +110,10 @@ class Method(ABC, Generic[D]):
     @abstractmethod
     def prepare(self, job: Job[D], fit: Any) -> Kernel:
         """The job's characters in the form that a kernel takes, each prepared alone."""
+
+    def surveys(self, kernel: Any) -> list[Survey]:
+        """Steps after `formula` that need a statistic of all pairs."""
+        return []
 
     @abstractmethod
     def formula(self, sums: Any) -> Floats | dict[str, Floats]:

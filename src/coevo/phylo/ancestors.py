@@ -8,7 +8,7 @@ import numpy as np
 from coevo import _core
 from coevo.arrays import Bytes, Floats
 from coevo.data import Data, Profiles, Tree
-from coevo.data.alphabets import states_of
+from coevo.data.alphabets import letters_of
 from coevo.data.convert import as_data, as_tree
 from coevo.data.matching import Root, describe_root, match
 from coevo.errors import repeated
@@ -105,7 +105,7 @@ def ancestors(
         tree,
         [name for name, is_tip in zip(tree.names, tree.is_tip, strict=True) if not is_tip],
         matched.labels,
-        _symbols(matched),
+        "01" if isinstance(matched, Profiles) else letters_of(matched.kind),
         states,
         posteriors,
         str(fit.model),
@@ -169,12 +169,6 @@ def joint_states(pruner: Pruner, process: Process) -> Bytes:
 
         pruner.workers.run(work, pruner.chunks(1), "reconstructing")
     return states.T[layout.numbers[~layout.tree.is_tip] - layout.n_tips]
-
-
-def _symbols(data: Data) -> str:
-    if isinstance(data, Profiles):
-        return "01"
-    return "".join(state[-1 if data.kind == "rna" else 0] for state in states_of(data.kind))
 
 
 def _with_named_nodes(tree: Tree) -> Tree:

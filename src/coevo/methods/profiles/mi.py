@@ -5,7 +5,7 @@ import numpy as np
 from coevo.arrays import Floats
 from coevo.data import Profiles
 from coevo.errors import InputError
-from coevo.kernels import Counts, InformationSums
+from coevo.kernels import Counts, CountSums
 from coevo.methods import Job, option
 from coevo.methods.profiles.transforming import TransformingMethod
 
@@ -49,8 +49,8 @@ class BinnedMutualInformation(TransformingMethod):
         state_of = np.minimum(np.arange(256), labels.max()).astype(np.uint8)
         return Counts(labels, state_of, job.workers)
 
-    def formula(self, sums: InformationSums) -> Floats:
-        return sums.information / sums.n_taxa
+    def formula(self, sums: CountSums) -> Floats:
+        return sums.statistic / sums.n_taxa
 
 
 def _fixed_bins(values: Floats, bins: int) -> Floats:

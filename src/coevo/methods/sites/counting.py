@@ -1,37 +1,82 @@
-"""The gap policies of the site methods that count residue pairs."""
+"""The options of the site methods that count residue pairs."""
 
-from typing import Any
+from typing import Any, ClassVar
+
+import numpy as np
 
 from coevo.arrays import Floats
 from coevo.data import Alignment
-from coevo.data.alphabets import SYMBOLS, state_table, states_of
-from coevo.kernels import Counts, InformationSums
+from coevo.data.alphabets import SYMBOLS, Alphabet, groups_of, state_table
+from coevo.data.weights import weigh_sequences
+from coevo.errors import InputError
+from coevo.kernels import Counts, CountSums
 from coevo.methods import Job, Method, option
 
 GAP_POLICIES = ("weighted", "pairwise", "state", "null")
 
 
-class CountingMethod(Method[Alignment]):
-    takes = Alignment
+def alphabet_option() -> Any:
+    return option(None, "A reduced alphabet: a name, or groups like AG,CT.", type=str)
 
-    gaps: str = option(
-        "weighted",
+
+def gaps_option(default: str) -> Any:
+    return option(
+        default,
         "Leave out a pair's gapped sequences and scale by the share kept (weighted) or not "
         "(pairwise); count the gap as a symbol (state); or give gapped sites no score (null).",
         GAP_POLICIES,
     )
 
+
+def weights_option(default: float | None) -> Any:
+    text = "Weight each sequence by 1 / the number more identical to it than this, such as 0.8."
+    return option(default, text, type=float)
+
+
+class CountingMethod(Method[Alignment]):
+    takes = Alignment
+    statistic: ClassVar[str] = "information"
+
+    gaps: str = gaps_option("weighted")
+    alphabet: Alphabet = alphabet_option()
+
     def prepare(self, job: Job[Alignment], fit: Any) -> Counts:
-        columns, states = job.data.columns, states_of(job.data.kind)
-        if self.gaps in ("weighted", "pairwise"):
-            return Counts(columns, state_table(states), job.workers, missing=len(states))
-        states += [symbol for symbol in SYMBOLS if symbol not in "".join(states)]
-        kernel = Counts(columns, state_table(states), job.workers)
+        return self.counts(job)
+
+    def counts(self, job: Job[Alignment], **request: Any) -> Counts:
+        states = groups_of(self.alphabet, job.data.kind)
+        missing: int | None = len(states)
+        request |= {"statistic": self.statistic, "alphabet": len(states) + (self.gaps == "state")}
+        if self.gaps in ("state", "null"):
+            states = [*states, *(symbol for symbol in SYMBOLS if symbol not in "".join(states))]
+            missing = None
+        kernel = Counts(job.data.columns, state_table(states), job.workers, missing, **request)
         if self.gaps == "null":
             kernel.undefined = kernel.tallies[:, [states.index("-"), states.index("?")]].sum(1) > 0
         return kernel
 
-    def weigh(self, scores: Floats, sums: InformationSums) -> Floats:
+    def weigh(self, scores: Floats, sums: CountSums) -> Floats:
         if self.gaps == "weighted":
             scores *= sums.shared / sums.n_taxa
         return scores
+
+
+class WeightedCountingMethod(CountingMethod):
+    weights: float | None = weights_option(None)
+    pseudocount: float = option(0.0, "Add this to each cell of a pair's table.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 <= self.pseudocount < np.inf:
+            raise InputError(f"pseudocount must be 0 or more, not {self.pseudocount}")
+
+    def fit(self, job: Job[Alignment]) -> Floats | None:
+        return (
+            None if self.weights is None else weigh_sequences(job.data, self.weights, job.workers)
+        )
+
+    def report(self, fit: Floats | None) -> dict[str, Any]:
+        return {} if fit is None else {"effective_sequences": float(fit.sum())}
+
+    def prepare(self, job: Job[Alignment], fit: Floats | None) -> Counts:
+        return self.counts(job, weights=fit, pseudocount=self.pseudocount)

@@ -2,10 +2,11 @@ import numpy as np
 
 from coevo.arrays import Floats
 from coevo.data import Alignment
-from coevo.data.alphabets import Alphabet, groups_of, states_of
-from coevo.errors import InputError
+from coevo.data.alphabets import Alphabet, groups_of, memberships, states_of
+from coevo.errors import require_share
 from coevo.kernels.pair_chain import ChainSums, PairChain
 from coevo.methods import Job, option
+from coevo.methods.sites.counting import alphabet_option
 from coevo.methods.sites.modelling import LengthsMethod
 from coevo.phylo.chain import Chain
 from coevo.phylo.characters import Characters, grouped
@@ -32,14 +33,10 @@ class Gctmpca(LengthsMethod):
     needs_root = True
 
     epsilon: float = option(0.7, "The factor, from 0 to 1, on the rates of single changes.")
-    alphabet: Alphabet = option(None, "A reduced alphabet: a name, or groups like AG,CT.", type=str)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not 0 <= self.epsilon <= 1:
-            raise InputError(f"epsilon must be from 0 to 1, not {self.epsilon}")
+    alphabet: Alphabet = alphabet_option()
 
     def fit(self, job: Job[Alignment]) -> Fit:
+        require_share("epsilon", self.epsilon)
         chain = single_site_chain(job.data.kind, groups_of(self.alphabet, job.data.kind))
         return fit_process(self._characters(job.data), job.layout, chain, self.lengths, job.workers)
 
@@ -65,7 +62,7 @@ def single_site_chain(kind: str, groups: list[str]) -> Chain:
     else:
         ratios, frequencies = RNA_RATES / RNA_FREQUENCIES, RNA_FREQUENCIES
         exchangeabilities = (ratios + ratios.T) / 2
-    members = np.array([[state in group for state in states_of(kind)] for group in groups], float)
+    members = memberships(groups, kind)
     summed = members @ exchangeabilities @ members.T
     np.fill_diagonal(summed, 0)
     return Chain.reversible(summed, members @ frequencies)

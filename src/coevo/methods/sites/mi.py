@@ -1,12 +1,12 @@
 from coevo.arrays import Floats
-from coevo.kernels import InformationSums
-from coevo.methods.sites.counting import CountingMethod
+from coevo.kernels import CountSums
+from coevo.methods.sites.counting import WeightedCountingMethod
 
 
-class MutualInformation(CountingMethod):
+class MutualInformation(WeightedCountingMethod):
     """Mutual information, in bits."""
 
     name = "mi"
 
-    def formula(self, sums: InformationSums) -> Floats:
-        return self.weigh(sums.information / sums.shared, sums)
+    def formula(self, sums: CountSums) -> Floats:
+        return self.weigh(sums.statistic / sums.shared, sums)

@@ -1,0 +1,138 @@
+"""The two ends of mean-field DCA: weighted pair frequencies, and scores from the couplings.
+
+A site has q states. The matrices have q - 1 rows and columns for it, and leave out the last state.
+"""
+
+from libc.math cimport exp, fabs, log, sqrt
+from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memset
+
+cdef enum:
+    STATES = 24  # a multiple of every vector's width
+
+
+def pair_frequencies(
+    const uint8_t[:, ::1] codes,
+    const double[::1] weights,
+    const int64_t[::1] taxa,
+    double[:, :, ::1] out,
+):
+    """Add to ``out[a, j, b]`` the weights of those `taxa` with b at site j and a at the last j.
+
+    `codes` is taxa by sites. Taxa sorted by a keep the sums in the cache.
+    """
+    cdef Py_ssize_t n_sites = out.shape[1], q = out.shape[2], k, j
+    cdef const uint8_t* row
+    cdef double* sums
+    cdef double weight
+    with nogil:
+        for k in range(taxa.shape[0]):
+            row, weight = &codes[taxa[k], 0], weights[taxa[k]]
+            sums = &out[row[n_sites - 1], 0, 0]
+            for j in range(n_sites):
+                sums[j * q + row[j]] += weight
+
+
+cdef double norm(const double couplings[STATES][STATES], int q) noexcept nogil:
+    """The Frobenius norm in the zero-sum gauge, over all states but the first, the gap."""
+    cdef double row_means[STATES]
+    cdef double column_means[STATES]
+    cdef double mean = 0, total = 0, centred
+    cdef int a, b
+    for a in range(q):
+        row_means[a] = column_means[a] = 0
+    for a in range(q):
+        for b in range(q):
+            row_means[a] += couplings[a][b] / q
+            column_means[b] += couplings[a][b] / q
+        mean += row_means[a] / q
+    for a in range(1, q):
+        for b in range(1, q):
+            centred = couplings[a][b] - row_means[a] - column_means[b] + mean
+            total += centred * centred
+    return sqrt(total)
+
+
+cdef inline double update_fields(
+    const double weights[STATES][STATES], const double* other, const double* target,
+    const double* old, double* new, int q,
+) noexcept nogil:
+    cdef double sums[STATES]
+    cdef double total = 0, moved = 0
+    cdef int a, b
+    for a in range(STATES):
+        sums[a] = 0
+    for b in range(q):
+        for a in range(STATES):
+            sums[a] += weights[b][a] * other[b]
+    for a in range(q):
+        new[a] = target[a] / sums[a]
+        total += new[a]
+    for a in range(q):
+        new[a] /= total
+        moved = max(moved, fabs(new[a] - old[a]))
+    return moved
+
+
+cdef double direct_information(
+    const double couplings[STATES][STATES], const double* p, const double* r, int q
+) noexcept nogil:
+    """The MI of the two-site model with these couplings and margins, stopping as ProDy does."""
+    cdef double weights[STATES][STATES]
+    cdef double transposed[STATES][STATES]
+    cdef double u[2][STATES]
+    cdef double v[2][STATES]
+    cdef double column_logs[STATES]
+    cdef double total = 0, sum_of_logs = 0, moved, joint, row_log
+    cdef int a, b, now = 0
+    memset(weights, 0, sizeof(weights))
+    memset(transposed, 0, sizeof(transposed))
+    for a in range(q):
+        u[0][a] = v[0][a] = 1.0 / q
+        for b in range(q):
+            weights[a][b] = transposed[b][a] = exp(max(-300, min(couplings[a][b], 300)))
+    for _ in range(10000):
+        moved = max(update_fields(transposed, v[now], p, u[now], u[1 - now], q),
+                    update_fields(weights, u[now], r, v[now], v[1 - now], q))
+        now = 1 - now
+        if moved <= 1e-4:
+            break
+    for b in range(q):
+        column_logs[b] = log(v[now][b] / r[b])
+    for a in range(q):
+        row_log = log(u[now][a] / p[a])
+        for b in range(q):
+            joint = weights[a][b] * u[now][a] * v[now][b]
+            total += joint
+            sum_of_logs += joint * (couplings[a][b] + row_log + column_logs[b])
+    return sum_of_logs / total - log(total)
+
+
+def coupling_scores(
+    const double[:, ::1] matrix,
+    const double[:, ::1] frequencies,
+    const int64_t[::1] rows,
+    const int64_t[::1] columns,
+    bint mirror,
+    double[:, :, ::1] out,
+):
+    """Set `out` to each pair's norm and direct information, from the lower triangle of `matrix`."""
+    cdef double couplings[STATES][STATES]
+    cdef int q = <int>frequencies.shape[1], a, b
+    cdef Py_ssize_t r, c, i, j
+    memset(couplings, 0, sizeof(couplings))
+    with nogil:
+        for r in range(rows.shape[0]):
+            for c in range(r + 1 if mirror else columns.shape[0]):
+                i, j = max(rows[r], columns[c]), min(rows[r], columns[c])
+                if i == j:
+                    out[0, r, c] = out[1, r, c] = 0
+                    continue
+                for a in range(q - 1):
+                    for b in range(q - 1):
+                        couplings[a][b] = matrix[i * (q - 1) + a, j * (q - 1) + b]
+                out[0, r, c] = norm(couplings, q)
+                out[1, r, c] = direct_information(
+                    couplings, &frequencies[i, 0], &frequencies[j, 0], q)
+                if mirror:
+                    out[0, c, r], out[1, c, r] = out[0, r, c], out[1, r, c]

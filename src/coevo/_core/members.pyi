@@ -1,0 +1,16 @@
+from numpy import int32, int64, uint8, uint32
+from numpy.typing import NDArray
+
+MAX_STATES: int
+LIST_PADDING: int
+
+def tally_states(
+    symbols: NDArray[uint8], state_of: NDArray[uint8], tallies: NDArray[int32]
+) -> None: ...
+def list_members(
+    symbols: NDArray[uint8],
+    state_of: NDArray[uint8],
+    rank_of: NDArray[uint8],
+    starts: NDArray[int64],
+    members: NDArray[uint32],
+) -> None: ...

@@ -1,0 +1,1 @@
+"""What is made of scores: groups, patterns and evaluations."""

@@ -1,0 +1,135 @@
+"""Groups of characters that coevolve."""
+
+from itertools import combinations, islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from coevo.arrays import Floats
+from coevo.engine.pairs import Pairs, rounded
+from coevo.engine.result import Scores
+from coevo.errors import InputError, require_choice, require_count
+from coevo.io.results import Columns, Named, as_frame
+from coevo.machine import require_memory
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+GROUPINGS = ("cliques", "clusters")
+
+Found = list[tuple[list[int], float]]
+"""Each group's characters, by position, and its score."""
+
+
+def groups(
+    scores: Scores, grouping: str = "cliques", *, max_size: int = 10, max_groups: int = 100_000
+) -> "pd.DataFrame":
+    """Groups of coevolving sites or families, best first: members, size and score.
+
+    Parameters
+    ----------
+    grouping
+        ``cliques`` gives the maximal sets in which every pair is among those kept, by `top`,
+        `threshold` or a method's filters. They may overlap. ``clusters`` gives CoMap's nested
+        clusters, by complete linkage. A group's score is its lowest pair's, or for CoMap's
+        compensation that of the whole group.
+    max_size
+        Of a cluster.
+    max_groups
+        More cliques than this are refused, as their number can grow exponentially.
+    """
+    found = find_groups(scores, grouping, max_size, max_groups)
+    frame = as_frame(_table(scores, found))
+    frame["members"] = [tuple(scores.columns[k] for k in members) for members, _ in found]
+    return frame
+
+
+def group_table(scores: Scores, grouping: str) -> Columns:
+    return _table(scores, find_groups(scores, grouping))
+
+
+def find_groups(
+    scores: Scores, grouping: str, max_size: int = 10, max_groups: int = 100_000
+) -> Found:
+    require_choice("grouping", grouping, GROUPINGS)
+    pairs = scores.ranked()
+    pairs = pairs.take(~np.isnan(pairs.layers["score"]))
+    if grouping == "clusters":
+        found = _clusters(scores, pairs, require_count("max_size", max_size, least=2))
+    else:
+        found = _cliques(_network(scores, pairs), require_count("max_groups", max_groups))
+    return sorted(found, key=lambda group: (-rounded(np.array(group[1])), group[0]))
+
+
+def _table(scores: Scores, found: Found) -> Columns:
+    table: Columns = {
+        "members": Named.of(",".join(str(scores.columns[k]) for k in group) for group, _ in found),
+        "size": np.array([len(group) for group, _ in found], np.int64),
+        "score": np.array([score for _, score in found]),
+    }
+    for name, values in scores.traits.items():
+        table[f"least_{name}"] = np.array([values[group].min() for group, _ in found])
+    return table
+
+
+def _network(scores: Scores, pairs: Pairs) -> Any:
+    import networkx
+
+    if "kept" in pairs.layers:
+        pairs = pairs.take(pairs.layers["kept"])
+    elif scores.has_matrix:
+        raise InputError("this grouping needs a choice of pairs; set top or threshold")
+    graph = networkx.Graph()
+    ends = pairs.a.tolist(), pairs.b.tolist(), pairs.layers["score"].tolist()
+    graph.add_weighted_edges_from(zip(*ends, strict=True))
+    return graph
+
+
+def _cliques(graph: Any, most: int) -> Found:
+    from networkx import find_cliques
+
+    cliques = list(islice(find_cliques(graph), most + 1))
+    if len(cliques) > most:
+        raise InputError(f"there are over {most:,} cliques; keep fewer pairs")
+    return [
+        (sorted(clique), min(graph[a][b]["weight"] for a, b in combinations(clique, 2)))
+        for clique in cliques
+    ]
+
+
+def _clusters(scores: Scores, pairs: Pairs, max_size: int) -> Found:
+    if not len(pairs.a):
+        return []
+    from scipy.cluster.hierarchy import linkage
+    from scipy.spatial.distance import squareform
+
+    characters, ends = np.unique([pairs.a, pairs.b], return_inverse=True)
+    require_memory(20 * len(characters) ** 2, "clustering", "keep fewer pairs")
+    values = pairs.layers["score"]
+    # A pair that was not kept joins last, and no group that holds one is listed.
+    unknown = values.min() - 1 - np.ptp(values)
+    matrix = np.full((len(characters), len(characters)), unknown)
+    a, b = ends.reshape(2, -1)
+    matrix[a, b] = matrix[b, a] = values
+    compensates = scores.info["options"].get("statistic") == "compensation"
+    clusters, found = [[k] for k in range(len(characters))], []
+    for left, right, _, size in linkage(
+        squareform(values.max() - matrix, checks=False), "complete"
+    ):
+        members = sorted(clusters[int(left)] + clusters[int(right)]) if size <= max_size else []
+        clusters.append(members)
+        among = matrix[np.ix_(members, members)]
+        if members and (score := among[np.triu_indices(len(members), 1)].min()) > unknown:
+            if compensates:
+                score = _compensation(among, scores.traits["norm"][characters[members]])
+            found.append((characters[members].tolist(), float(score)))
+    return found
+
+
+def _compensation(pairwise: Floats, norms: Floats) -> float:
+    """1 - |sum of the vectors| / sum of their norms, from the same for each pair."""
+    products = (
+        ((1 - pairwise) * (norms[:, None] + norms)) ** 2 - norms[:, None] ** 2 - norms**2
+    ) / 2
+    np.fill_diagonal(products, norms**2)
+    return float(1 - np.sqrt(max(products.sum(), 0)) / norms.sum())

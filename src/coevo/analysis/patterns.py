@@ -1,0 +1,207 @@
+"""Covariant patterns (Fastcov; Shen and Li 2016), and the sequences that carry them."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import compress, groupby
+from operator import add, attrgetter
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from coevo.analysis.tandem import Pattern, PurePair, join_pairs, pure_pairs, survey
+from coevo.arrays import Bytes, Flags
+from coevo.data import Alignment
+from coevo.data.alphabets import letters_of
+from coevo.data.convert import as_data
+from coevo.errors import InputError, note, repeated, require_count, require_share, some
+from coevo.io.delimited import filled_lines
+from coevo.io.files import FilePath, naming, read_text, write_together
+from coevo.workers import Workers
+
+SUFFIXES = ("pairs.txt", "patterns.txt", "clusters.txt", "seq2patterns.txt")
+
+
+class Cluster(NamedTuple):
+    """Patterns that exactly the same sequences match."""
+
+    patterns: list[Pattern]
+    names: list[str]
+
+
+@dataclass(frozen=True, repr=False)
+class Patterns:
+    """Patterns, and which sequences match each.
+
+    Attributes
+    ----------
+    pairs
+        The pure pairs that they were found from; None if they were found in other sequences.
+    matches : (names, patterns) ndarray of bool
+    """
+
+    patterns: list[Pattern]
+    pairs: list[PurePair] | None
+    names: list[str]
+    matches: Flags
+
+    @property
+    def clusters(self) -> list[Cluster]:
+        by_members: dict[bytes, Cluster] = {}
+        for pattern, column in zip(self.patterns, self.matches.T, strict=True):
+            if column.any():
+                names = sorted(compress(self.names, column.tolist()))
+                by_members.setdefault(column.tobytes(), Cluster([], names)).patterns.append(pattern)
+        return sorted(by_members.values(), key=lambda one: len(one.patterns) * len(one.names))
+
+    def classify(self, alignment: Any, min_match: float = 0.45) -> "Patterns":
+        """The same patterns, matched against other sequences aligned to the same columns."""
+        alignment = named_alignment(alignment)
+        last = max((pattern.elements[-1][0] for pattern in self.patterns), default=0)
+        if last > alignment.shape[1]:
+            raise InputError(
+                f"a pattern has site {last}, but the alignment ends at {alignment.shape[1]}"
+            )
+        matches = matching(alignment, self.patterns, require_share("min_match", min_match))
+        return replace(self, pairs=None, names=alignment.names, matches=matches)
+
+    def write(self, prefix: FilePath) -> list[str]:
+        """Write Fastcov's four files, or only the last two for classified sequences."""
+        contents = (_pair_lines, _pattern_lines, _cluster_lines, _sequence_lines)
+        files = [
+            (f"{prefix}.{suffix}", lines) for suffix, lines in zip(SUFFIXES, contents, strict=True)
+        ]
+
+        def write(lines: Callable[[Patterns], Iterable[str]], stream: IO[bytes]) -> None:
+            stream.write("\n".join([*lines(self), ""]).encode())
+
+        writers = {path: partial(write, lines) for path, lines in files[2 * (self.pairs is None) :]}
+        write_together(writers)
+        return list(writers)
+
+    def __repr__(self) -> str:
+        return f"<{len(self.patterns):,} Patterns in {len(self.names):,} sequences>"
+
+
+def find_patterns(
+    alignment: Any,
+    purity: float = 0.7,
+    min_match: float = 0.45,
+    min_count: int = 5,
+    min_identity: float = 0.33,
+    threads: int | None = None,
+) -> Patterns:
+    """Find sets of residues that go together, as Fastcov V1.03 does. Most mark clades.
+
+    Parameters
+    ----------
+    purity
+        The least Dice coefficient of a pair of residues, and their least mean in a pattern.
+    min_match
+        The least share of a pattern's residues that a matching sequence carries.
+    min_count
+        The least count of a site's second commonest symbol.
+    min_identity
+        The least identity of a sequence to the consensus. Others are left out.
+    """
+    alignment, workers = named_alignment(alignment), Workers(threads)
+    if require_share("purity", purity) <= 0.5:
+        raise InputError(f"purity must be above 0.5, not {purity}; above 2/3 is advised")
+    require_share("min_match", min_match)
+    columns, least = spelt_columns(alignment), require_count("min_count", min_count)
+    sites, kept = survey(columns, least, require_share("min_identity", min_identity), workers)
+    if not kept.all():
+        note(f"left out as too unlike the consensus: {some(compress(alignment.names, ~kept))}")
+    pairs = pure_pairs(columns[:, kept], sites, letters_of(alignment.kind), purity, workers)
+    patterns = join_pairs(pairs, purity)
+    return Patterns(
+        patterns, pairs, alignment.names, matching(alignment, patterns, min_match) & kept[:, None]
+    )
+
+
+def read_patterns(path: FilePath) -> Patterns:
+    """Read a PREFIX.patterns.txt, to `classify` sequences with."""
+    patterns = []
+    with naming(path):
+        lines = filled_lines(read_text(path))
+        if not lines or not lines[0].text.lstrip().startswith("Patterns"):
+            raise InputError("not a patterns file: it must start with the heading 'Patterns'")
+        for line in lines[1:]:
+            found = re.fullmatch(
+                r"\s*((?:[1-9]\d{0,8}-[A-Z]\s*)+)((?:[01]\.?\d*(?:\s+|$))*)", line.text
+            )
+            if not found:
+                raise InputError(f"line {line.number}: expected a pattern such as 53-I 103-I 139-Q")
+            elements = [
+                (int(site), residue) for site, residue in re.findall(r"(\d+)-(\w)", found[1])
+            ]
+            degrees = [*map(float, found[2].split()), *[np.nan] * len(elements)]
+            in_order = sorted(zip(elements, degrees, strict=False))
+            patterns.append(Pattern(*zip(*in_order, strict=True)))
+    return Patterns(patterns, None, [], np.zeros((0, len(patterns)), bool))
+
+
+def named_alignment(data: Any) -> Alignment:
+    alignment = as_data(data)
+    if not isinstance(alignment, Alignment):
+        raise InputError("patterns need an alignment")
+    if twice := repeated(alignment.names):
+        raise InputError(f"patterns list sequences by name, but some repeat: {some(twice)}")
+    return alignment
+
+
+def spelt_columns(alignment: Alignment) -> Bytes:
+    """The columns, with one letter for T and U."""
+    if alignment.kind == "protein":
+        return alignment.columns
+    either = (alignment.columns == ord("T")) | (alignment.columns == ord("U"))
+    return np.where(either, np.uint8(ord(letters_of(alignment.kind)[-1])), alignment.columns)
+
+
+def matching(alignment: Alignment, patterns: list[Pattern], least_share: float) -> Flags:
+    columns = spelt_columns(alignment)
+    # Saved patterns may spell a nucleotide the other way.
+    either = (
+        str.maketrans("TU", 2 * letters_of(alignment.kind)[-1])
+        if alignment.kind != "protein"
+        else {}
+    )
+    matches = np.empty((columns.shape[1], len(patterns)), bool)
+    for k, pattern in enumerate(patterns):
+        sites, residues = zip(*pattern.elements, strict=True)
+        wanted = np.frombuffer("".join(residues).translate(either).encode(), np.uint8)
+        carried = (columns[np.array(sites) - 1] == wanted[:, None]).sum(axis=0)
+        matches[:, k] = carried >= least_share * len(sites) - 1e-9
+    return matches
+
+
+def _pair_lines(found: Patterns) -> Iterator[str]:
+    yield "SiteX\tSiteY\tPair\tPurity\tPercentage"
+    for (i, x), (j, y), thousandths, count in found.pairs or []:
+        yield f"{i}-{x}\t{j}-{y}\t{x}{y}\t{thousandths / 1000:.3f}\t{count / len(found.names):.3f}"
+
+
+def _pattern_lines(found: Patterns) -> Iterator[str]:
+    yield "Patterns\tDegrees\tAvg.Degree"
+    for _, block in groupby(found.patterns, attrgetter("sites")):
+        for pattern in block:
+            printed = [f"{degree:.4f}" for degree in pattern.degrees]
+            mean = reduce(add, map(float, printed)) / len(printed)  # sum() would round otherwise
+            yield f"{pattern}\t{' '.join(printed)}\t{mean:.4f}"
+        yield ""
+
+
+def _cluster_lines(found: Patterns) -> Iterator[str]:
+    for number, (patterns, names) in enumerate(found.clusters, 1):
+        share = f"{len(names)}/{len(found.names)}"
+        yield f"Cluster {number}: {share} sequences with {len(patterns)} pattern(s)\n  Patterns:"
+        yield "\n".join(f"    {pattern}" for pattern in patterns)
+        yield "\n    ".join(["  Seqnames:", *names]) + "\n"
+
+
+def _sequence_lines(found: Patterns) -> Iterator[str]:
+    yield "seqID\tpatternNum\tPatterns"
+    spelt = list(map(str, found.patterns))
+    for name, row in sorted(zip(found.names, found.matches.tolist(), strict=True)):
+        yield f"{name}\t{sum(row)}\t{', '.join(compress(spelt, row))}"

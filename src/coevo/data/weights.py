@@ -1,0 +1,55 @@
+"""Weights that discount similar sequences."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coevo import _core
+from coevo.arrays import Floats
+from coevo.data.alignment import Alignment
+from coevo.data.alphabets import state_table, states_of
+from coevo.errors import require_share
+from coevo.workers import Workers
+
+_TASK_BYTES = 2**15  # of rows that stay in the cache while all earlier ones pass
+
+
+def sequence_weights(
+    alignment: Alignment, identity: float = 0.8, threads: int | None = None
+) -> Floats:
+    """For each sequence, 1 / how many are more than `identity` identical to it, itself included.
+
+    All columns count. Gaps and ambiguity codes match one another.
+
+    Examples
+    --------
+    >>> sequence_weights(Alignment("abc", ["MKEL", "MKEI", "MRDI"]), 0.5)
+    array([0.5, 0.5, 1. ])
+    """
+    return weigh_sequences(alignment, identity, Workers(threads))
+
+
+def weigh_sequences(alignment: Alignment, identity: float, workers: Workers) -> Floats:
+    require_share("the identity for weights", identity)
+    size, n_sites = alignment.shape
+    # Whole cache lines, so that no load straddles two.
+    width = n_sites + -n_sites % 64
+    memory = np.zeros(size * width + 64, np.uint8)
+    rows = memory[-memory.ctypes.data % 64 :][: size * width].reshape(size, width)
+    rows[:, :n_sites] = state_table(states_of(alignment.kind))[alignment.columns].T
+    least = math.floor(identity * n_sites + 1e-9) + 1 + width - n_sites
+    neighbours, step = np.ones(size), max(8, _TASK_BYTES // width)
+
+    def count(first: int) -> NDArray[np.int32]:
+        found = np.zeros(size, np.int32)
+        _core.bits.count_neighbours(rows, first, min(first + step, size), least, found)
+        return found
+
+    workers.run(
+        count,
+        range(0, size, step),
+        "weighting",
+        lambda found: np.add(neighbours, found, neighbours),
+    )
+    return 1 / neighbours

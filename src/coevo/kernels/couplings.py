@@ -1,0 +1,105 @@
+"""Mean-field couplings: the negated inverse of the sites' covariance matrix."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coevo import _core
+from coevo.arrays import Bytes, Flags, Floats, Indices
+from coevo.kernels.base import Kernel
+from coevo.workers import Workers
+
+_BLOCK = 320
+
+
+class CouplingSums(NamedTuple):
+    norm: Floats
+    direct_information: Floats
+
+
+class Couplings(Kernel):
+    """The couplings between the `kept` sites, held in one matrix.
+
+    Parameters
+    ----------
+    codes : (sites, taxa) ndarray
+        States below `n_states`. The first is the gap.
+    mixing
+        The share of every frequency that comes from a uniform distribution.
+    """
+
+    pair_nanoseconds = 6000
+
+    def __init__(
+        self,
+        codes: Bytes,
+        n_states: int,
+        kept: Flags,
+        weights: Floats,
+        mixing: float,
+        workers: Workers,
+    ) -> None:
+        self.size, self.undefined, self.places = len(codes), ~kept, np.maximum(kept.cumsum() - 1, 0)
+        codes, q, shares = codes[kept], n_states, weights * ((1 - mixing) / weights.sum())
+        by_taxon = np.ascontiguousarray(codes.T)
+        self.frequencies = np.array([np.bincount(row, shares, q) for row in codes]) + mixing / q
+        flat = self.frequencies[:, :-1].ravel()
+        self.matrix = np.zeros((len(flat), len(flat)))
+
+        def covary(site: int) -> None:
+            own = slice(site * (q - 1), (site + 1) * (q - 1))
+            strip = self.matrix[own, : own.stop]
+            # The commonest state's row follows from the margins, so its taxa are skipped.
+            commonest, joint = self.frequencies[site].argmax(), np.zeros((q, site + 1, q))
+            others = np.flatnonzero(codes[site] != commonest)
+            order = others[np.argsort(codes[site, others], kind="stable")]
+            _core.couplings.pair_frequencies(by_taxon, shares, order, joint)
+            joint[commonest] = self.frequencies[: site + 1] - mixing / q - joint.sum(axis=0)
+            strip[:] = joint[:-1, :, :-1].reshape(q - 1, -1) + mixing / q**2
+            strip[:, own] = np.diag(flat[own])
+            strip -= flat[own, None] * flat[: own.stop]
+
+        workers.run(covary, range(len(codes)), "counting")
+        negate_inverse(self.matrix, workers)
+
+    def sums(self, rows: Indices, columns: Indices) -> CouplingSums:
+        out = np.empty((2, len(rows), len(columns)))
+        edges = self.places[rows], self.places[columns]
+        _core.couplings.coupling_scores(self.matrix, self.frequencies, *edges, rows is columns, out)
+        return CouplingSums(out[0], out[1])
+
+    def identity(self, character: int) -> list[NDArray[Any]]:
+        return [np.array([character])]
+
+
+def negate_inverse(matrix: Floats, workers: Workers) -> None:
+    """Replace the lower triangle of a positive definite matrix by that of its negated inverse.
+
+    Sweeping block by block takes as many operations as LAPACK, all in products that threads can
+    share and between which Ctrl-C can act.
+    """
+    size = len(matrix)
+    blocks = [slice(start, min(start + _BLOCK, size)) for start in range(0, size, _BLOCK)]
+
+    def sweep(pivot: slice) -> None:
+        corner = np.tril(matrix[pivot, pivot])
+        inverse = np.linalg.inv(corner + np.tril(corner, -1).T)
+        column = np.vstack([matrix[pivot, : pivot.start].T, corner, matrix[pivot.stop :, pivot]])
+
+        def update(rows: slice) -> None:
+            scaled = column[rows] @ inverse
+            for others in (slice(0, min(pivot.start, rows.stop)), slice(pivot.stop, rows.stop)):
+                matrix[rows, others] -= scaled @ column[others].T
+            if rows.start < pivot.start:
+                matrix[pivot, rows] = scaled.T
+            else:
+                matrix[rows, pivot] = scaled
+
+        workers.run(update, [rows for rows in reversed(blocks) if rows != pivot], "sweeping")
+        matrix[pivot, pivot] = -inverse
+
+    with workers.counting("inverting", len(blocks)) as count:
+        for pivot in blocks:
+            sweep(pivot)
+            count(pivot)

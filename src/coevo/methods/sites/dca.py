@@ -1,0 +1,49 @@
+from typing import Any
+
+import numpy as np
+
+from coevo.arrays import Floats
+from coevo.data import Alignment
+from coevo.data.alphabets import Alphabet, groups_of, state_table
+from coevo.data.weights import weigh_sequences
+from coevo.errors import InputError
+from coevo.kernels.couplings import Couplings, CouplingSums
+from coevo.machine import require_memory
+from coevo.methods import Job, Method, option
+from coevo.methods.sites.counting import alphabet_option, weights_option
+
+
+class DirectCouplingAnalysis(Method[Alignment]):
+    """Mean-field direct coupling analysis: the corrected norm, and direct information."""
+
+    name = "dca"
+    takes = Alignment
+    apc = True
+
+    weights: float = weights_option(0.8)
+    pseudocount: float = option(0.5, "The share of every frequency that is uniform.")
+    statistic: str = option("norm", "Score by the couplings' norm, or by their DI.", ("norm", "di"))
+    alphabet: Alphabet = alphabet_option()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0.001 <= self.pseudocount < 1:
+            raise InputError(f"pseudocount must be from 0.001 to below 1, not {self.pseudocount}")
+
+    def fit(self, job: Job[Alignment]) -> Floats:
+        size = int(job.kept.sum()) * len(groups_of(self.alphabet, job.data.kind))
+        require_memory(8 * size**2, "the covariance matrix", "use fewer sites, or an alphabet")
+        return weigh_sequences(job.data, self.weights, job.workers)
+
+    def report(self, fit: Floats) -> dict[str, Any]:
+        return {"effective_sequences": float(fit.sum())}
+
+    def prepare(self, job: Job[Alignment], fit: Floats) -> Couplings:
+        # ProDy's order of states, on which the last digits of the direct information depend.
+        groups = sorted(groups_of(self.alphabet, job.data.kind))
+        codes = ((state_table(groups) + 1) % (len(groups) + 1)).astype(np.uint8)[job.data.columns]
+        return Couplings(codes, len(groups) + 1, job.kept, fit, self.pseudocount, job.workers)
+
+    def formula(self, sums: CouplingSums) -> dict[str, Floats]:
+        score = sums.norm if self.statistic == "norm" else sums.direct_information
+        return {"score": score.copy(), "di": sums.direct_information}
