@@ -36,7 +36,8 @@ foreach(source cpu members)
   add_core_module(${source} ${source})
 endforeach()
 
-foreach(source binary_pairs bits counts couplings distance joint_states pair_chain pruning)
+foreach(source binary_pairs bits concordance counts couplings distance gain_loss joint_states
+    min_costs pair_chain pruning tails)
   foreach(level ${LEVELS})
     add_core_module(${source} ${source}_${level} ${FLAGS_${level}})
   endforeach()

@@ -85,7 +85,7 @@ def test_matrix_output(cli, tmp_path):
 
 
 def test_no_pairs_kept_gives_a_header(cli):
-    assert cli("profiles", GENOMES, "--threshold", 2).stdout == "a\tb\tscore\tz\n"
+    assert cli("profiles", GENOMES, "--threshold", 99).stdout == "a\tb\tscore\tz\n"
 
 
 def test_names_stay_text(tmp_path):
@@ -112,7 +112,7 @@ def test_a_failed_write_leaves_the_old_file(cli, file, monkeypatch):
     ("flags", "message"),
     [
         (["--method", "best"], "unknown method 'best'"),
-        (["--bins", 3], "'pearson' has no option 'bins'"),
+        (["--bins", 3], "'whitened' has no option 'bins'"),
         (["-o", "no/such/folder.tsv"], "no such folder"),
         (["-o", "out.xlsx"], "use .tsv"),
         (["-o", "out.npy", "--top", 1], ".npy holds the matrix"),

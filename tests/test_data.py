@@ -79,7 +79,11 @@ def test_missing_cells():
 
 def test_other_libraries_objects():
     frame = pd.DataFrame([[0, 1, 1], [1, 0, 0]], ["x", "y"])
-    assert coevo.score(frame).to_frame().iloc[0, :3].tolist() == ["x", "y", pytest.approx(-1)]
+    assert coevo.score(frame, "pearson").to_frame().iloc[0, :3].tolist() == [
+        "x",
+        "y",
+        pytest.approx(-1),
+    ]
     nullable = pd.DataFrame([[0, None], [1, 1]], dtype="Int64")
     assert Profiles(nullable, missing="absent").values.tolist() == [[0, 0], [1, 1]]
     records = [SeqRecord(Seq(row), id=row) for row in ["AD", "CE"]]

@@ -92,7 +92,7 @@ def test_counts_are_exact_beyond_small_types(gpu, monkeypatch):
 
 
 @pytest.mark.parametrize("n", [2, 3, 64, 101])
-@pytest.mark.parametrize("method", ["dcor", "pearson", "mi"])
+@pytest.mark.parametrize("method", ["dcor", "pearson", "mi", "whitened"])
 def test_profile_methods(gpu, method, n):
     rng = np.random.default_rng(n)
     scores = Profiles(np.vstack([awkward_rows(rng, n), awkward_rows(rng, n)]), kind="scores")
@@ -150,6 +150,14 @@ def test_the_command_line(gpu, cli):
     assert cli(*command, "--backend", "gpu", "--devices", 0).stdout == cli(*command).stdout
 
 
+@pytest.mark.parametrize("method", ["residual", "gls", "svd-phy"])
+def test_profile_methods_with_a_tree(gpu, method):
+    rng = np.random.default_rng(0)
+    tree = random_tree(rng, 20)
+    ours, expected = on_both(Profiles(rng.poisson(1, (40, 20)), species=tree.tips), method, tree)
+    assert_close(ours.matrix, expected.matrix)
+
+
 def test_a_method_without_a_gpu_kernel_is_refused(gpu):
     tree = random_tree(np.random.default_rng(0), 4)
     with pytest.raises(InputError, match=r"'pagel' has no GPU kernel.*; choose backend 'cpu'"):
@@ -186,7 +194,9 @@ def test_too_little_memory_is_refused(cards):
 
 
 def test_only_the_best_pairs_leave_the_device(cards):
-    coevo.score(Profiles(np.random.default_rng(0).random((500, 9))), backend="gpu", top=10)
+    coevo.score(
+        Profiles(np.random.default_rng(0).random((500, 9))), "pearson", backend="gpu", top=10
+    )
     assert 0 < sum(card.downloaded for card in cards) < 8 * 500**2 / 100
 
 

@@ -248,7 +248,7 @@ def test_the_filters_follow_all_pairs(small_tiles):
 
 def test_filtered_mi_on_hsp90(shared):
     whole = coevo.read_alignment(shared / "data/fastcov/hsp90_all_align_prep.aligned.fas")
-    with pytest.warns(InputWarning, match="gappy"):
+    with pytest.warns(InputWarning, match="max_site_gaps leaves out"):
         tables = [
             coevo.score(whole, "filtered-mi", max_site_gaps=0, parsimony=rule).to_frame()
             for rule in ["standard", "no-singletons", "three-states"]
@@ -311,13 +311,13 @@ def test_dca_norm_matches_a_plain_inverse(level, monkeypatch):
     for axis in (1, 3):
         couplings -= couplings.mean(axis=axis, keepdims=True)
     norms = np.sqrt((couplings[:, 1:, :, 1:] ** 2).sum(axis=(1, 3)))
-    with pytest.warns(InputWarning, match="sites 9"):
+    with pytest.warns(InputWarning, match="1 sites: 9"):
         ours = coevo.score(alignment, "dca", max_site_gaps=0.5).matrix
     assert_close(ours[:8, :8], twins.average_product_corrected(norms))
     assert np.isnan(ours[8]).all()
 
 
-@pytest.mark.filterwarnings("ignore:left out as gappy")
+@pytest.mark.filterwarnings("ignore:.* leaves out")
 @pytest.mark.parametrize("method", ["mip", "omes"])
 def test_filters_keep_the_numbering(small_tiles, method):
     columns = random_columns(np.random.default_rng(7), 30, 25, "ADKW")

@@ -5,6 +5,7 @@ from coevo.analysis.patterns import Patterns, find_patterns, read_patterns
 from coevo.analysis.validation import cross_validate
 from coevo.api import score
 from coevo.data import Alignment, Profiles, Tree
+from coevo.data.thinning import thin
 from coevo.data.weights import sequence_weights
 from coevo.engine.result import Scores
 from coevo.errors import InputError, InputWarning
@@ -13,12 +14,14 @@ from coevo.io.profiles import read_profiles
 from coevo.io.trees import read_tree
 from coevo.methods import Method
 from coevo.phylo.ancestors import Ancestors, ancestors, log_likelihood
+from coevo.phylo.sizes import AncestralSizes, ancestral_sizes
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Alignment",
     "Ancestors",
+    "AncestralSizes",
     "InputError",
     "InputWarning",
     "Method",
@@ -27,6 +30,7 @@ __all__ = [
     "Scores",
     "Tree",
     "ancestors",
+    "ancestral_sizes",
     "cross_validate",
     "find_patterns",
     "groups",
@@ -37,4 +41,5 @@ __all__ = [
     "read_tree",
     "score",
     "sequence_weights",
+    "thin",
 ]

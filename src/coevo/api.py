@@ -1,8 +1,11 @@
 """The one call that runs every pair method."""
 
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
+from itertools import compress
 from typing import Any
+
+import numpy as np
 
 from coevo.data import Alignment, Data, Profiles, Tree
 from coevo.data.convert import as_data, as_tree
@@ -15,8 +18,8 @@ from coevo.engine.selection import Label, Selection
 from coevo.engine.surveys import AverageProduct, Survey
 from coevo.errors import InputError, require_count
 from coevo.methods import Job, Method
-from coevo.methods.filters import site_filters, without_gappy_sequences
-from coevo.methods.registry import choose_method
+from coevo.methods.filters import Screens
+from coevo.methods.registry import choose_methods
 from coevo.workers import Workers
 
 
@@ -29,10 +32,8 @@ def score(
     query: Label | Iterable[Label] | None = None,
     top: int | None = None,
     threshold: float | None = None,
+    confirm: str | Method[Any] | None = None,
     apc: bool | None = None,
-    min_separation: int | None = None,
-    max_site_gaps: float | None = None,
-    max_sequence_gaps: float | None = None,
     root: Root = None,
     common_taxa: bool = False,
     backend: str = "auto",
@@ -49,8 +50,8 @@ def score(
     data
         An Alignment or Profiles; also a Biopython alignment, or a DataFrame of families by species.
     method
-        A name from ``coevo methods``, or a Method. The default is ``mip`` for sites and
-        ``pearson`` for profiles.
+        A name from ``coevo methods``, or a Method. The default is ``mip`` for sites. For profiles
+        it is ``residual`` with a tree, and ``whitened`` without.
     tree
         A Tree or a Biopython tree. Its tips are matched to the data by name.
     pairs
@@ -60,11 +61,10 @@ def score(
     top, threshold
         Keep the best `top` pairs (for each query, if any), or those above `threshold`, or both.
         The matrix is never held.
+    confirm
+        A slower method, such as ``pagel``, for only the pairs that `top` or `threshold` keeps.
     apc
         Whether to apply the average product correction. By default, only ``mip`` and ``dca`` do.
-    min_separation, max_site_gaps, max_sequence_gaps
-        For alignments: leave out pairs of sites closer than this, and sites or sequences with more
-        than this share of gaps. Sites keep their numbers.
     root
         ``midpoint``, or the name or names of an outgroup. By default the root stays as written.
     common_taxa
@@ -80,7 +80,7 @@ def score(
     seed
         For methods that draw random numbers.
     **options
-        The method's own options.
+        The method's own, and the filters that the manual lists, such as `min_separation`.
 
     Raises
     ------
@@ -95,69 +95,90 @@ def score(
     0  1  2    1.0  1.0
     """
     data = as_data(data)
-    chosen = choose_method(Alignment if isinstance(data, Alignment) else Profiles, method, options)
+    screens = Screens(**{f.name: options.pop(f.name) for f in fields(Screens) if f.name in options})
+    family = Alignment if isinstance(data, Alignment) else Profiles
+    chosen, confirming = choose_methods(family, method, confirm, options, tree is not None)
     seed = require_count("seed", seed, least=0)
     _require_pairs_to_score(data)
-    data, tree = _with_tree(data, tree, chosen, root, common_taxa)
-    data, tree = _without_gappy_sequences(data, tree, max_sequence_gaps)
-    filters, labels = site_filters(data, max_site_gaps, min_separation), data.labels
-    apc = chosen.apc if apc is None else bool(apc)
-    if apc and not chosen.symmetric:
-        raise InputError(f"apc needs a symmetric score, which {chosen.name!r} is not")
-    selection = Selection.checked(labels, pairs, query, top, threshold)
-    require_room(len(labels), selection)
+    data, tree = _with_tree(data, tree, [chosen, confirming], root, common_taxa)
+    screens.check(data, tree)
+    selection = Selection.checked(data.labels, pairs, query, top, threshold)
+    if confirming and not selection.cuts:
+        raise InputError("confirm needs top or threshold, to say which pairs")
+    require_room(len(data.labels), selection)
     gpus = choose_devices(backend, devices)
 
-    job: Job[Any] = Job(data, Workers(threads, progress), seed, filters, tree)
-    fit = chosen.fit(job)
-    kernel = chosen.prepare(job, fit)
+    data, tree = screens.taxa(data, tree)
+    job: Job[Any] = Job(data, Workers(threads, progress), seed, None, tree)
+    job = replace(job, filters=screens.filters(job))
+    scores = _run_method(chosen, job, selection, apc, gpus)
+    return _confirmed(scores, confirming, job) if confirming else scores
+
+
+def _run_method(
+    method: Method[Any], job: Job[Any], selection: Selection, apc: bool | None, gpus: list[Any]
+) -> Scores:
+    apc = method.apc if apc is None else bool(apc)
+    if apc and not method.symmetric:
+        raise InputError(f"apc needs a symmetric score, which {method.name!r} is not")
+    fit = method.fit(job)
+    kernel = method.prepare(job, fit)
     if gpus and not kernel.gpu_arrays:
         raise InputError(
-            f"method {chosen.name!r} has no GPU kernel for these options; choose backend 'cpu'"
+            f"method {method.name!r} has no GPU kernel for these options; choose backend 'cpu'"
         )
 
     def run_with(backend: Backend) -> Any:
         surveys: list[Survey] = [AverageProduct(kernel.size)] if apc else []
-        scorer = Scorer(backend, chosen.formula, filters)
-        return run(scorer, selection, surveys + chosen.surveys(kernel))
+        scorer = Scorer(backend, method.formula, job.filters)
+        return run(scorer, selection, surveys + method.surveys(kernel))
 
     kept, moments = run_on(gpus, kernel, job.workers, run_with)
-
     info: dict[str, Any] = {
-        "method": chosen.name,
-        "options": {declared.name: getattr(chosen, declared.name) for declared in fields(chosen)},
+        "method": method.name,
+        "options": dict(vars(method)),
         "apc": apc,
-        "kind": data.kind,
-        "backend": "gpu" if gpus else "cpu",
+        "kind": job.data.kind,
     }
+    info["backend"] = "gpu" if gpus else "cpu"
     if gpus:
         info["devices"] = {gpu.number: gpu.name for gpu in gpus}
-    if tree is not None:
-        info |= {"tree": tree, "root": describe_root(tree)}
-    info |= chosen.report(fit)
+    if job.tree is not None:
+        info |= {"tree": job.tree, "root": describe_root(job.tree)}
+    labels = job.data.labels
+    info["left_out"] = list(compress(labels, ~job.kept))
     rows = labels if selection.query is None else [labels[k] for k in selection.query]
-    return Scores(kept, moments, labels, rows, info, kernel.traits)
+    return Scores(
+        kept, moments, labels, rows, info | method.report(fit), kernel.traits, method.derived
+    )
+
+
+def _confirmed(screen: Scores, method: Method[Any], job: Job[Any]) -> Scores:
+    a, b, layers = screen.ranked()
+    if not len(a):
+        return screen
+    scores = _run_method(
+        method, job, Selection(np.column_stack([a, b]), None, None, None), None, []
+    )
+    scores.add_column("screen_score", layers["score"])
+    scores.info["screen"] = screen.info
+    return scores
 
 
 def _with_tree(
-    data: Data, tree: Any, method: Method[Any], root: Root, common_taxa: bool
+    data: Data, tree: Any, methods: list[Method[Any] | None], root: Root, common_taxa: bool
 ) -> tuple[Data, Tree | None]:
+    needing = [method for method in methods if method and method.needs_tree]
     if tree is None:
-        if method.needs_tree or root is not None or common_taxa:
-            user = f"method {method.name!r}" if method.needs_tree else "root or common_taxa"
+        if needing or root is not None or common_taxa:
+            user = f"method {needing[0].name!r}" if needing else "root or common_taxa"
             raise InputError(f"{user} needs a tree")
         return data, None
     data, tree = match(data, as_tree(tree), root, common_taxa)
-    if method.needs_root:
-        note_if_unrooted(tree, method.name)
+    for method in needing:
+        if method.needs_root:
+            note_if_unrooted(tree, method.name)
     return data, tree
-
-
-def _without_gappy_sequences(
-    data: Data, tree: Tree | None, most: float | None
-) -> tuple[Data, Tree | None]:
-    kept = without_gappy_sequences(data, most)
-    return kept, tree.pruned(kept.taxa) if tree and len(kept.taxa) < len(data.taxa) else tree
 
 
 def _require_pairs_to_score(data: Data) -> None:

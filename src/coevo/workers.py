@@ -10,6 +10,9 @@ from functools import cache
 from threading import Event, Lock, local
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
+
+from coevo.arrays import Floats
 from coevo.errors import require_count
 from coevo.machine import default_threads
 
@@ -81,11 +84,23 @@ class Workers:
             if bar is not None:
                 bar.close()
 
-    def run_chunks(self, work: Callable[[slice], object], count: int, cells_each: float) -> None:
+    def run_chunks(
+        self,
+        work: Callable[[slice], Outcome],
+        count: int,
+        cells_each: float,
+        collect: Callable[[Outcome], object] = lambda _: None,
+    ) -> None:
         """Call `work` on slices that cover `count` characters of `cells_each` cells."""
         step = max(1, int(_CHUNK_CELLS / cells_each))
         chunks = [slice(start, min(start + step, count)) for start in range(0, count, step)]
-        self.run(work, chunks, "preparing")
+        self.run(work, chunks, "preparing", collect)
+
+    def multiply(self, left: Floats, right: Floats) -> Floats:
+        """``left @ right``, in strips whose rounding does not depend on the threads."""
+        out = np.empty((len(left), right.shape[1]))
+        self.run_chunks(lambda rows: np.matmul(left[rows], right, out[rows]), len(left), 2**10)
+        return out
 
     def _outcomes(
         self, work: Callable[[Task], Outcome], tasks: Tasks[Task]

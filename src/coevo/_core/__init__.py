@@ -19,12 +19,16 @@ level = os.environ.get("COEVO_CPU", "").strip().lower() or supported_levels()[-1
 if TYPE_CHECKING:
     from coevo._core import binary_pairs as binary_pairs
     from coevo._core import bits as bits
+    from coevo._core import concordance as concordance
     from coevo._core import counts as counts
     from coevo._core import couplings as couplings
     from coevo._core import distance as distance
+    from coevo._core import gain_loss as gain_loss
     from coevo._core import joint_states as joint_states
+    from coevo._core import min_costs as min_costs
     from coevo._core import pair_chain as pair_chain
     from coevo._core import pruning as pruning
+    from coevo._core import tails as tails
 else:
 
     def __getattr__(name: str) -> ModuleType:

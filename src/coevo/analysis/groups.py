@@ -1,12 +1,13 @@
 """Groups of characters that coevolve."""
 
-from itertools import combinations, islice
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from coevo.analysis.network import modules, network
 from coevo.arrays import Floats
-from coevo.engine.pairs import Pairs, rounded
+from coevo.engine.pairs import rounded
 from coevo.engine.result import Scores
 from coevo.errors import InputError, require_choice, require_count
 from coevo.io.results import Columns, Named, as_frame
@@ -15,7 +16,7 @@ from coevo.machine import require_memory
 if TYPE_CHECKING:
     import pandas as pd
 
-GROUPINGS = ("cliques", "clusters")
+GROUPINGS = ("cliques", "modules", "clusters")
 
 Found = list[tuple[list[int], float]]
 """Each group's characters, by position, and its score."""
@@ -30,7 +31,8 @@ def groups(
     ----------
     grouping
         ``cliques`` gives the maximal sets in which every pair is among those kept, by `top`,
-        `threshold` or a method's filters. They may overlap. ``clusters`` gives CoMap's nested
+        `threshold` or a method's filters. They may overlap. ``modules`` splits the network of
+        those pairs by Louvain's method. ``clusters`` gives CoMap's nested
         clusters, by complete linkage. A group's score is its lowest pair's, or for CoMap's
         compensation that of the whole group.
     max_size
@@ -52,12 +54,16 @@ def find_groups(
     scores: Scores, grouping: str, max_size: int = 10, max_groups: int = 100_000
 ) -> Found:
     require_choice("grouping", grouping, GROUPINGS)
-    pairs = scores.ranked()
-    pairs = pairs.take(~np.isnan(pairs.layers["score"]))
     if grouping == "clusters":
-        found = _clusters(scores, pairs, require_count("max_size", max_size, least=2))
+        found = _clusters(scores, require_count("max_size", max_size, least=2))
     else:
-        found = _cliques(_network(scores, pairs), require_count("max_groups", max_groups))
+        graph = network(scores)
+        sets = modules(graph) if grouping == "modules" else _cliques(graph, max_groups)
+        found = [
+            (members, min(score for *_, score in graph.subgraph(members).edges(data="score")))
+            for members in sets
+            if len(members) > 1
+        ]
     return sorted(found, key=lambda group: (-rounded(np.array(group[1])), group[0]))
 
 
@@ -72,32 +78,18 @@ def _table(scores: Scores, found: Found) -> Columns:
     return table
 
 
-def _network(scores: Scores, pairs: Pairs) -> Any:
-    import networkx
-
-    if "kept" in pairs.layers:
-        pairs = pairs.take(pairs.layers["kept"])
-    elif scores.has_matrix:
-        raise InputError("this grouping needs a choice of pairs; set top or threshold")
-    graph = networkx.Graph()
-    ends = pairs.a.tolist(), pairs.b.tolist(), pairs.layers["score"].tolist()
-    graph.add_weighted_edges_from(zip(*ends, strict=True))
-    return graph
-
-
-def _cliques(graph: Any, most: int) -> Found:
+def _cliques(graph: Any, most: int) -> list[list[int]]:
     from networkx import find_cliques
 
-    cliques = list(islice(find_cliques(graph), most + 1))
+    cliques = list(map(sorted, islice(find_cliques(graph), require_count("max_groups", most) + 1)))
     if len(cliques) > most:
-        raise InputError(f"there are over {most:,} cliques; keep fewer pairs")
-    return [
-        (sorted(clique), min(graph[a][b]["weight"] for a, b in combinations(clique, 2)))
-        for clique in cliques
-    ]
+        raise InputError(f"there are over {most:,} cliques; keep fewer pairs, or group by modules")
+    return cliques
 
 
-def _clusters(scores: Scores, pairs: Pairs, max_size: int) -> Found:
+def _clusters(scores: Scores, max_size: int) -> Found:
+    pairs = scores.ranked()
+    pairs = pairs.take(~np.isnan(pairs.layers["score"]))
     if not len(pairs.a):
         return []
     from scipy.cluster.hierarchy import linkage

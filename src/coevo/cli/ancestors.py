@@ -4,7 +4,7 @@ from typing import IO, Any
 import click
 import numpy as np
 
-from coevo import Ancestors, Profiles, ancestors
+from coevo import Ancestors, AncestralSizes, Profiles, ancestors, ancestral_sizes
 from coevo.cli import tell
 from coevo.cli.flags import read_tree_flags, require_outputs, tree_flags, work_flags
 from coevo.data import alignment, profiles
@@ -26,10 +26,15 @@ _BATCH_ROWS = 2**16
 @click.option("--joint", is_flag=True, help="The best assignment to all nodes together.")
 @click.option("--kind", type=click.Choice(alignment.KINDS + profiles.KINDS))
 @click.option("--missing", type=click.Choice(profiles.MISSING_POLICIES), help="For a table's gaps.")
+@click.option("--mu", default=2.5, show_default=True, help="For sizes: a duplication's cost.")
+@click.option("--dollo", is_flag=True, help="For sizes: presence only.")
+@click.option("--gene-trees", metavar="PATH", help="For sizes: gene trees to reconcile.")
+@click.option("--gene-species", metavar="FILE", help="A table of each gene's species.")
 def command(data: str, output: str, kind: str | None, missing: str | None, **flags: Any) -> None:
     """Reconstruct the ancestors of an alignment, or of a table of gene families.
 
     Writes PREFIX.ancestors.fasta (or .tsv), PREFIX.posteriors.tsv and PREFIX.ancestors.nwk.
+    For a table it also writes PREFIX.sizes.tsv, PREFIX.changes.tsv and PREFIX.branches.tsv.
     """
     read = read_data(data, kind, missing)
     writers = {
@@ -37,10 +42,18 @@ def command(data: str, output: str, kind: str | None, missing: str | None, **fla
         "posteriors.tsv": _write_posteriors,
         "ancestors.nwk": _write_tree,
     }
-    paths = {f"{output}.{suffix}": write for suffix, write in writers.items()}
-    require_outputs(paths, [data, flags["tree"]])
-    found = ancestors(read, **read_tree_flags(flags))
-    write_together({path: partial(write, found) for path, write in paths.items()})
+    size_tables = _SIZE_TABLES if isinstance(read, Profiles) else {}
+    paths = [f"{output}.{suffix}" for suffix in [*writers, *size_tables]]
+    require_outputs(paths, [data, flags["tree"], flags["gene_trees"], flags["gene_species"]])
+    sizing = {name: flags.pop(name) for name in ["mu", "dollo", "gene_trees", "gene_species"]}
+    flags = read_tree_flags(flags)
+    found = ancestors(read, **flags)
+    contents: list[Any] = [partial(write, found) for write in writers.values()]
+    if size_tables:
+        shared = {name: flags[name] for name in ["tree", "root", "common_taxa", "threads"]}
+        sizes = ancestral_sizes(read, **shared, **sizing)
+        contents += [partial(write_delimited, table(sizes)) for table in size_tables.values()]
+    write_together(dict(zip(paths, contents, strict=True)))
     tell(f"Model: {found.model}\nLog-likelihood: {found.log_likelihood:.4f}\nRoot: {found.root}")
     tell(f"Wrote {', '.join(paths)}")
 
@@ -73,3 +86,39 @@ def _write_posteriors(found: Ancestors, stream: IO[bytes]) -> None:
         for k, symbol in enumerate(found.symbols):
             table[f"p_{symbol}"] = found.posteriors[start : start + step, :, k].ravel().round(6)
         write_delimited(table, stream, header=start == 0)
+
+
+def _sizes_table(found: AncestralSizes) -> Columns:
+    return {"family": Named.of(found.families)} | dict(
+        zip(found.tree.names, found.sizes.T, strict=True)
+    )
+
+
+def _changes_table(found: AncestralSizes) -> Columns:
+    changes = found.changes[:, :-1]
+    families, nodes = np.nonzero(changes)
+    return {
+        "family": Named(families, found.families),
+        "node": Named(nodes, found.tree.names),
+        "size": found.sizes[families, nodes],
+        "gains": changes[families, nodes].clip(0),
+        "losses": (-changes[families, nodes]).clip(0),
+    }
+
+
+def _branches_table(found: AncestralSizes) -> Columns:
+    changes = found.changes
+    changes[:, -1] = 0
+    return {
+        "node": Named.of(found.tree.names),
+        "size": found.sizes.sum(axis=0),
+        "gains": changes.clip(0).sum(axis=0),
+        "losses": (-changes).clip(0).sum(axis=0),
+    }
+
+
+_SIZE_TABLES = {
+    "sizes.tsv": _sizes_table,
+    "changes.tsv": _changes_table,
+    "branches.tsv": _branches_table,
+}

@@ -15,12 +15,12 @@ def command() -> None:
         rows = []
         for name, method in methods_for(data_type).items():
             summary = (inspect.getdoc(method) or "").partition("\n")[0]
-            rows.append((f"{name} (default)" if name == DEFAULTS[data_type] else name, summary))
+            rows.append((f"{name} (default)" if name in DEFAULTS[data_type] else name, summary))
             flags = (
                 flag_name(option) + ("" if option.default is None else f"={option.default}")
                 for option in fields(method)
             )
-            rows.append(("", "  ".join(flags)))
+            rows.append(("", "  ".join([*["--tree"] * method.needs_tree, *flags])))
         with formatter.section(f"coevo {family}"):
             formatter.write_dl(rows)
     click.echo(formatter.getvalue(), nl=False)

@@ -15,9 +15,11 @@ from coevo.data import Data
 from coevo.engine.backends import BACKENDS
 from coevo.engine.reducers import require_room_for_table
 from coevo.errors import InputError
+from coevo.io.files import format_suffix
 from coevo.io.pairs import read_pairs
 from coevo.io.results import Columns, Named, holds_matrix, write_delimited, write_table
-from coevo.methods.registry import DEFAULTS, choose_method, methods_for
+from coevo.methods.filters import Screens
+from coevo.methods.registry import choose_methods, describe_defaults, methods_for
 
 PREVIEW_ROWS = 20
 
@@ -26,7 +28,8 @@ def scoring_flags(data_type: type) -> list[click.Parameter]:
     methods = methods_for(data_type)
     shared = [
         click.Option(
-            ["--method", "-m"], help=f"{', '.join(methods)}.  [default: {DEFAULTS[data_type]}]"
+            ["--method", "-m"],
+            help=f"{', '.join(methods)}.  [default: {describe_defaults(data_type)}]",
         ),
         *tree_flags(),
         click.Option(["--top"], type=int, help="Keep the best K pairs (per query).", metavar="K"),
@@ -38,7 +41,12 @@ def scoring_flags(data_type: type) -> list[click.Parameter]:
         click.Option(
             ["--output", "-o"],
             metavar="FILE",
-            help="A .tsv or .csv (compressed too), .parquet, or .npy for the matrix.",
+            help="A .tsv or .csv (compressed too), .parquet, .npy for the matrix, or .graphml.",
+        ),
+        click.Option(
+            ["--confirm"],
+            metavar="METHOD",
+            help="Score the pairs kept again by this, such as pagel.",
         ),
         click.Option(["--apc/--no-apc"], default=None, help="The average product correction."),
         click.Option(
@@ -54,7 +62,10 @@ def scoring_flags(data_type: type) -> list[click.Parameter]:
     for name, method in methods.items():
         for declared in fields(method):
             users.setdefault(declared.name, []).append((name, declared))
-    return [*shared, *map(_method_flag, users.values())]
+    screens = [
+        [("", each)] for each in fields(Screens) if each.name not in Screens.unsuited(data_type)
+    ]
+    return [*shared, *map(_method_flag, [*screens, *users.values()])]
 
 
 def _numbers(text: str) -> list[int]:
@@ -71,7 +82,9 @@ def _method_flag(users: list[tuple[str, Field[Any]]]) -> click.Option:
     by_help: dict[str, list[str]] = {}
     for name, each in users:
         by_help.setdefault(each.metadata.get("help", ""), []).append(name)
-    text = " ".join(f"For {', '.join(names)}: {words}" for words, names in by_help.items())
+    text = " ".join(
+        f"For {', '.join(names)}: {words}" for words, names in by_help.items()
+    ).removeprefix("For : ")
     value_type = about.get("type", type(declared.default))
     if value_type is bool:
         return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=text)
@@ -89,12 +102,23 @@ def run_scoring(path: str, data_type: type, read: Callable[[], Data], **flags: A
     groups, grouping = flags.pop("groups", None), flags.pop("grouping", None)
     if grouping and not groups:
         raise InputError("--grouping needs --groups FILE")
-    require_outputs([output, groups], [path, flags.get("pairs"), flags.get("tree")])
+    require_outputs(
+        [output, groups], [path, *(value for value in flags.values() if isinstance(value, str))]
+    )
+    if (
+        (format_suffix(output) == ".graphml" or (groups and grouping != "clusters"))
+        and whole
+        and "query" not in flags
+        and flags.get("method") != "filtered-mi"
+    ):
+        raise InputError("a network needs a choice of pairs; set --top or --threshold")
     if holds_matrix(output) and not whole:
         raise InputError(".npy holds the matrix, which --top, --threshold and --pairs skip")
     own = {f.name for method in methods_for(data_type).values() for f in fields(method)}
     options = {name: flags.pop(name) for name in own & set(flags)}
-    method = choose_method(data_type, flags.pop("method", None), options)
+    method, confirm = choose_methods(
+        data_type, flags.pop("method", None), flags.pop("confirm", None), options, "tree" in flags
+    )
 
     data = read()
     if "pairs" in flags:
@@ -104,7 +128,7 @@ def run_scoring(path: str, data_type: type, read: Callable[[], Data], **flags: A
         flags["top"] = PREVIEW_ROWS
     elif whole and "query" not in flags and not holds_matrix(output):
         require_room_for_table(len(data.labels) * (len(data.labels) - 1) // 2)
-    scores = score(data, method, **read_tree_flags(flags))
+    scores = score(data, method, confirm=confirm, **read_tree_flags(flags))
     for key in ["model", "root"] if method.needs_root else ["model"]:
         if key in scores.info:
             tell(f"{key.title()}: {scores.info[key]}")

@@ -10,11 +10,6 @@ from coevo.data.alignment import KINDS
 @click.command("sites", params=scoring_flags(Alignment))
 @click.argument("alignment")
 @click.option("--kind", type=click.Choice(KINDS), help="[default: from the letters]")
-@click.option("--min-separation", type=int, help="Leave out pairs of sites closer than this.")
-@click.option(
-    "--max-site-gaps", type=float, help="Leave out sites with more than this share of gaps."
-)
-@click.option("--max-sequence-gaps", type=float, help="The same for sequences.")
 def command(alignment: str, kind: str | None, **flags: Any) -> None:
     """Score pairs of sites in an ALIGNMENT. Sites are numbered from 1."""
     run_scoring(alignment, Alignment, lambda: read_alignment(alignment, kind), **flags)

@@ -1,20 +1,22 @@
 """Phylogenetic profiles: a value for each gene family in each genome."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coevo.arrays import Flags, Floats
+from coevo.arrays import Flags, Floats, Indices
 from coevo.errors import InputError, note, repeated, require_choice, some
 
 KINDS = ("presence", "counts", "scores", "evalues")
 MISSING_POLICIES = ("absent", "drop")
-TRANSFORMS = ("auto", "none", "presence", "log", "evalue")
+TRANSFORMS = ("auto", "none", "presence", "log", "evalue", "npp")
 
 WEAKEST_HIT = 0.1  # the E-value at which -1/log10 E reaches 1, the value of no hit
+NPP_FLOOR = 25.0  # lower bit scores are raised to this
 _LARGEST_VALUE = 1e300  # differences of values must not overflow
 
 
@@ -86,7 +88,7 @@ class Profiles:
             self.values[:, kept], self.families, compress(self.species, kept), self.kind
         )
 
-    def present(self, families: slice = slice(None)) -> Flags:
+    def present(self, families: slice | Indices = slice(None)) -> Flags:
         """Where a family is present: a value above 0, or an E-value below 0.1."""
         values = self.values[families]
         return values < WEAKEST_HIT if self.kind == "evalues" else values > 0
@@ -98,6 +100,8 @@ class Profiles:
             return "evalue" if self.kind == "evalues" else "none"
         if transform != "presence" and (transform == "evalue") != (self.kind == "evalues"):
             raise InputError(f"transform {transform!r} does not apply to kind {self.kind!r}")
+        if transform == "npp" and not (self.kind == "scores" and self.values.max() > NPP_FLOOR):
+            raise InputError("transform 'npp' needs bit scores, with kind 'scores'")
         if transform == "log":
             self._refuse(self.values < 0, "is negative, so transform 'log' does not apply")
         return transform
@@ -109,10 +113,19 @@ class Profiles:
             return self.present(families).astype(np.float64)
         if transform == "log":
             return np.log1p(values)
+        if transform == "npp":
+            return self._normalised[families]
         if transform == "evalue":
             with np.errstate(divide="ignore"):
                 return np.asarray(-1 / np.log10(np.fmin(values, WEAKEST_HIT)))
         return values
+
+    @cached_property
+    def _normalised(self) -> Floats:
+        """Tabach's normalised profiles. A family's best score stands for its hit to itself."""
+        floored = np.maximum(self.values, NPP_FLOOR)
+        logs = np.log2(floored / floored.max(axis=1, keepdims=True))
+        return (logs - logs.mean(axis=0)) / np.maximum(logs.std(axis=0, ddof=1), 1e-6)
 
     def __repr__(self) -> str:
         return f"<Profiles of {self.shape[0]:,} families x {self.shape[1]:,} species: {self.kind}>"

@@ -1,6 +1,6 @@
 """The result of a run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,9 @@ from coevo.arrays import Floats
 from coevo.engine.pairs import Pairs
 from coevo.engine.reducers import Matrix, Moments
 from coevo.engine.selection import Label
+from coevo.engine.tiles import Layers
 from coevo.errors import InputError
+from coevo.io.files import format_suffix
 from coevo.io.results import Columns, Named, as_frame, holds_matrix, write_matrix, write_table
 
 if TYPE_CHECKING:
@@ -39,9 +41,11 @@ class Scores:
         rows: Sequence[Label],
         info: dict[str, Any],
         traits: Mapping[str, NDArray[Any]],
+        derived: Callable[[Layers], Layers],
     ) -> None:
         self.rows, self.columns, self.info = list(rows), list(labels), info
         self._kept, self._moments, self.traits = kept, moments, traits
+        self._derived = derived
 
     @property
     def has_matrix(self) -> bool:
@@ -58,6 +62,11 @@ class Scores:
         """The pairs, best first, by their characters' positions in `columns`."""
         return (self._kept.pairs() if isinstance(self._kept, Matrix) else self._kept).ranked()
 
+    def add_column(self, name: str, values: Floats) -> None:
+        """Add a value for each of a list of pairs, in the order that they were asked for."""
+        assert isinstance(self._kept, Pairs)
+        self._kept.layers[name] = values
+
     def table(self) -> Columns:
         """The columns of `to_frame`, without pandas."""
         (a, b, layers), moments = self.ranked(), self._moments
@@ -67,18 +76,21 @@ class Scores:
         table: Columns = {"a": self._labelled(a), "b": self._labelled(b), "score": layers["score"]}
         if moments is not None:
             table["z"] = moments.z(layers["score"])
-        table |= layers
         for name, values in self.traits.items():
-            table |= {f"{name}_a": values[a], f"{name}_b": values[b]}
-        return table
+            layers |= {f"{name}_a": values[a], f"{name}_b": values[b]}
+        return table | self._derived(layers) | layers
 
     def to_frame(self) -> "pd.DataFrame":
         """A row per pair, best first: a, b, score, z, then the method's own columns."""
         return as_frame(self.table())
 
     def write(self, path: str | PathLike[str]) -> None:
-        """Save the table (.tsv, .csv, either compressed, or .parquet) or the matrix (.npy)."""
-        if holds_matrix(path):
+        """Save the table (.tsv, .csv, .parquet), the matrix (.npy) or the network (.graphml)."""
+        if format_suffix(path) == ".graphml":
+            from coevo.analysis.network import write_graphml
+
+            write_graphml(self, path)
+        elif holds_matrix(path):
             write_matrix(self.matrix, path)
         else:
             write_table(self.table(), path)

@@ -57,7 +57,7 @@ class Scorer:
                 tiles = block.tiles(self._block(kernel, block))
                 return [
                     (reducer, reducer.reduce(tile))
-                    for tile in map(self.filters.without_neighbours, tiles)
+                    for tile in map(self.filters.without_removed_pairs, tiles)
                     for reducer in reducers
                 ]
 

@@ -51,13 +51,22 @@ class Filters:
 
     kept: Flags
     min_separation: int = 0
+    excluded: Indices | None = None
+    """Pairs of positions, the lower first."""
 
     @property
     def active(self) -> bool:
-        return self.min_separation > 1 or not self.kept.all()
+        return self.removes_pairs or not self.kept.all()
+
+    @property
+    def removes_pairs(self) -> bool:
+        return self.min_separation > 1 or self.excluded is not None
 
     def allow(self, a: Indices, b: Indices) -> Flags:
         apart = (a <= b - self.min_separation) | (a >= b + self.min_separation)
+        if self.excluded is not None:
+            listed = self.excluded[np.isin(self.excluded, a).any(axis=1)] @ [2**32, 1]
+            apart &= ~np.isin(np.minimum(a, b) << 32 | np.maximum(a, b), listed)
         return self.kept[a] & self.kept[b] & apart
 
     def count_pairs(self, rows: Indices) -> int:
@@ -68,10 +77,13 @@ class Filters:
             max(self.min_separation, 1),
         )
         close = np.searchsorted(kept, rows + reach) - np.searchsorted(kept, rows - reach, "right")
-        return int((len(kept) - close).sum())
+        count = int((len(kept) - close).sum())
+        if self.excluded is not None:
+            count -= int(np.isin(self.excluded[self.kept[self.excluded].all(axis=1)], rows).sum())
+        return count
 
-    def without_neighbours(self, tile: Tile) -> Tile:
-        if self.min_separation <= 1:
+    def without_removed_pairs(self, tile: Tile) -> Tile:
+        if not self.removes_pairs:
             return tile
         close = beside(tile.layers["score"], ~self.allow(tile.rows[:, None], tile.columns))
         scores = {

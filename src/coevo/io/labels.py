@@ -30,3 +30,27 @@ def read_labels(path: FilePath, names: Collection[str]) -> dict[str, str]:
         if not labels:
             raise InputError("no row starts with a name from the data, followed by a label")
     return labels
+
+
+def read_records(path: FilePath, names: Collection[str]) -> list[tuple[str, dict[str, str]]]:
+    """Each row that holds one of these names, with its other cells by their lower-case heading."""
+    known, records = set(names), []
+    with naming(path):
+        lines = filled_lines(read_text(path))
+        delimiter = choose_delimiter(
+            lines[:: len(lines) // 2000 + 1],
+            lambda cells: len(cells) > 1 and not known.isdisjoint(cells),
+        )
+        headings: list[str] = []
+        for line in lines:
+            cells = line.cells(delimiter)
+            if (name := next((cell for cell in cells if cell in known), None)) is not None:
+                headings += map(str, range(len(headings), len(cells)))
+                row = dict(zip(headings, cells, strict=False))
+                del row[headings[cells.index(name)]]
+                records.append((name, row))
+            elif not records:
+                headings = [cell.lower() for cell in cells]
+        if not records:
+            raise InputError("no row holds a name from the data")
+    return records

@@ -20,6 +20,9 @@ class GramSums(NamedTuple):
     row_norms: Floats
     column_norms: Floats
 
+    def cosines(self) -> Floats:
+        return (self.products / (self.row_norms * self.column_norms)).clip(-1, 1)
+
 
 class Gram(Kernel):
     """Characters as the rows of a matrix. A row of NaN has no score."""

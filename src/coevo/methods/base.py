@@ -9,14 +9,17 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
 
 import numpy as np
 
-from coevo.arrays import Flags, Floats
+from coevo.arrays import Flags, Floats, Indices
 from coevo.data import Alignment, Profiles, Tree
 from coevo.data.rooting import unrooted
 from coevo.engine.selection import Filters
 from coevo.engine.surveys import Survey
+from coevo.engine.tiles import Layers
 from coevo.errors import InputError, require_choice
 from coevo.kernels import Kernel
+from coevo.phylo.characters import characters_of
 from coevo.phylo.layout import Layout
+from coevo.phylo.parsimony import count_changes
 from coevo.workers import Workers
 
 D = TypeVar("D", Alignment, Profiles)
@@ -44,6 +47,11 @@ class Job(Generic[D]):
         if self.tree is None:
             raise InputError("this method needs a tree")
         return Layout(self.tree, self.data.taxa)
+
+    @cached_property
+    def changes(self) -> Indices:
+        """Each character's parsimony changes; a family's are those of its presence."""
+        return count_changes(characters_of(self.data), self.layout)
 
     def unrooted(self) -> Self:
         return replace(self, tree=self.tree and unrooted(self.tree))
@@ -110,6 +118,11 @@ class Method(ABC, Generic[D]):
     @abstractmethod
     def prepare(self, job: Job[D], fit: Any) -> Kernel:
         """The job's characters in the form that a kernel takes, each prepared alone."""
+
+    @staticmethod
+    def derived(columns: Layers) -> Layers:
+        """Further columns of the pair table, which follow from the others."""
+        return {}
 
     def surveys(self, kernel: Any) -> list[Survey]:
         """Steps after `formula` that need a statistic of all pairs."""

@@ -11,7 +11,11 @@ from coevo.errors import InputError, some
 from coevo.methods.base import Method
 
 FAMILIES: dict[type, str] = {Alignment: "sites", Profiles: "profiles"}
-DEFAULTS: dict[type, str] = {Alignment: "mip", Profiles: "pearson"}
+DEFAULTS: dict[type, tuple[str, str]] = {
+    Alignment: ("mip", "mip"),
+    Profiles: ("whitened", "residual"),
+}
+"""Without a tree, and with one."""
 
 
 @cache
@@ -25,11 +29,13 @@ def methods_for(data_type: type) -> dict[str, type[Method[Any]]]:
     return dict(sorted(found.items()))
 
 
-def choose_method(data_type: type, method: Any, options: dict[str, Any]) -> Method[Any]:
+def choose_method(
+    data_type: type, method: Any, options: dict[str, Any], has_tree: bool = False
+) -> Method[Any]:
     """The method with these options, from its name, class or instance, or None for the default."""
     family = FAMILIES[data_type]
     if method is None:
-        method = DEFAULTS[data_type]
+        method = DEFAULTS[data_type][has_tree]
     if not (
         isinstance(method, Method) or (isinstance(method, type) and issubclass(method, Method))
     ):
@@ -51,3 +57,22 @@ def choose_method(data_type: type, method: Any, options: dict[str, Any]) -> Meth
         method(**options) if isinstance(method, type) else replace(method, **options)
     )
     return chosen
+
+
+def choose_methods(
+    data_type: type, method: Any, confirm: Any, options: dict[str, Any], has_tree: bool
+) -> tuple[Method[Any], Method[Any] | None]:
+    """A method and the one that confirms it, if any. Each takes the options that it has."""
+    if confirm is None:
+        return choose_method(data_type, method, options, has_tree), None
+    first, second = (choose_method(data_type, each, {}, has_tree) for each in (method, confirm))
+    later = {name: value for name, value in options.items() if name in vars(second)}
+    earlier = {
+        name: value for name, value in options.items() if name in vars(first) or name not in later
+    }
+    return choose_method(data_type, first, earlier), choose_method(data_type, second, later)
+
+
+def describe_defaults(data_type: type) -> str:
+    without, with_tree = DEFAULTS[data_type]
+    return without if without == with_tree else f"{with_tree} with a tree, else {without}"

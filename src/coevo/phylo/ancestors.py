@@ -100,7 +100,7 @@ def ancestors(
     )
     posteriors = pruner.posteriors(fit.process)
     states = joint_states(pruner, fit.process) if joint else most_probable(posteriors)
-    tree = _with_named_nodes(fit.tree)
+    tree = with_named_nodes(fit.tree)
     return Ancestors(
         tree,
         [name for name, is_tip in zip(tree.names, tree.is_tip, strict=True) if not is_tip],
@@ -171,7 +171,7 @@ def joint_states(pruner: Pruner, process: Process) -> Bytes:
     return states.T[layout.numbers[~layout.tree.is_tip] - layout.n_tips]
 
 
-def _with_named_nodes(tree: Tree) -> Tree:
+def with_named_nodes(tree: Tree) -> Tree:
     """Inner nodes keep a name of their own. Any other is n and its post-order index."""
     names, clashing, taken = list(tree.names), set(repeated(tree.names)), set(tree.names)
     for node in np.flatnonzero(~tree.is_tip):

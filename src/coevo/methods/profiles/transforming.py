@@ -14,7 +14,8 @@ class TransformingMethod(Method[Profiles]):
     transform: str = option(
         "auto",
         "Score the values as they are (none), as 0 or 1 (presence), as log(1 + value) (log) or as "
-        "-1/log10 E (evalue). auto is evalue for E-values, and otherwise none.",
+        "-1/log10 E (evalue), or normalise bit scores (npp). auto is evalue for E-values, and "
+        "otherwise none.",
         TRANSFORMS,
     )
 

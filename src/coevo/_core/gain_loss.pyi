@@ -1,0 +1,12 @@
+from numpy import float64, int32, uint8
+from numpy.typing import NDArray
+
+def improve(
+    children: NDArray[int32],
+    multipliers: NDArray[float64],
+    presence: NDArray[uint8],
+    rounds: int,
+    rates: NDArray[float64],
+    branch_sums: NDArray[float64] | None = None,
+    residuals: NDArray[float64] | None = None,
+) -> None: ...

@@ -1,0 +1,25 @@
+"""The options of the methods on changes in family size."""
+
+from typing import Any
+
+from coevo.data import Profiles
+from coevo.methods import Job, Method, option
+from coevo.methods.profiles.presence import nominal_p
+from coevo.phylo.sizes import Sizes, family_sizes
+
+
+class SizeMethod(Method[Profiles]):
+    takes = Profiles
+    needs_tree = needs_root = True
+    derived = staticmethod(nominal_p)
+
+    mu: float = option(2.5, "The cost of a duplication, where a loss costs 1.")
+    gene_trees: Any = option(None, "A file or folder of gene trees, to reconcile.", type=str)
+    gene_species: Any = option(None, "A table of each gene's species.", type=str)
+    min_branches: int = option(0, "The fewest branches on which both families must change.")
+
+    def changes(self, job: Job[Profiles]) -> Sizes:
+        """Families by branches."""
+        trees = self.gene_trees, self.gene_species
+        sizes = family_sizes(job.data, job.layout, self.mu, *trees, job.workers)
+        return sizes[:, :-1] - sizes[:, job.layout.tree.parents[:-1]]

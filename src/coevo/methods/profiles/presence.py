@@ -1,0 +1,32 @@
+"""What the profile methods that count bits share."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from coevo.arrays import Flags
+from coevo.data import Profiles
+from coevo.engine.tiles import Layers
+from coevo.kernels import Bits
+from coevo.methods import Job, Method
+
+
+class BitsMethod(Method[Profiles]):
+    takes = Profiles
+
+    @abstractmethod
+    def vectors(self, job: Job[Profiles]) -> dict[str, Flags]:
+        """Named arrays of families by places."""
+
+    def prepare(self, job: Job[Profiles], fit: Any) -> Bits:
+        kernel = Bits(**self.vectors(job))
+        if self.needs_tree:
+            kernel.traits, kernel.pair_nanoseconds = {"changes": job.changes}, 100
+        return kernel
+
+
+def nominal_p(columns: Layers) -> Layers:
+    """The p-value whose -log10 is the score's size; none where a family changes less than twice."""
+    testable = np.minimum(columns["changes_a"], columns["changes_b"]) >= 2
+    return {"p_nominal": np.where(testable, 10.0 ** -np.abs(columns["score"]), np.nan)}
