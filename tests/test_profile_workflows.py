@@ -76,7 +76,9 @@ def test_residuals_match_enumeration(level, monkeypatch):
     monkeypatch.setattr("coevo.phylo.gain_loss._ROUNDS", 0)  # so the rates are the starting 0.05
     odds = 0.05 * multipliers[layout.numbers[:-1]]
     chances, parents = odds / (1 + odds), tree.parents[:-1]
-    for row, residuals in zip(present, fit_families(layout, multipliers, present)[1], strict=True):
+    for row, residuals in zip(
+        present, fit_families(layout, multipliers, present)[1][:, :-1], strict=True
+    ):
         states = np.zeros((2 ** (~tree.is_tip).sum(), len(tree.names)), int)
         states[:, tree.is_tip], states[:, ~tree.is_tip] = (
             row,

@@ -1,7 +1,11 @@
 """Coevolution between the sites of an alignment, and between gene families across genomes."""
 
+from importlib import import_module
+from types import ModuleType
+
 from coevo.analysis.groups import groups
 from coevo.analysis.patterns import Patterns, find_patterns, read_patterns
+from coevo.analysis.simulation import Simulation, simulate, simulate_tree
 from coevo.analysis.validation import cross_validate
 from coevo.api import score
 from coevo.data import Alignment, Profiles, Tree
@@ -28,6 +32,7 @@ __all__ = [
     "Patterns",
     "Profiles",
     "Scores",
+    "Simulation",
     "Tree",
     "ancestors",
     "ancestral_sizes",
@@ -41,5 +46,14 @@ __all__ = [
     "read_tree",
     "score",
     "sequence_weights",
+    "simulate",
+    "simulate_tree",
     "thin",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`coevo.evaluate` needs pandas, so it is imported only when used."""
+    if name != "evaluate":
+        raise AttributeError(f"module 'coevo' has no attribute {name!r}")
+    return import_module("coevo.evaluate")

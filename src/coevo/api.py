@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from coevo.analysis.significance import Significance
 from coevo.data import Alignment, Data, Profiles, Tree
 from coevo.data.convert import as_data, as_tree
 from coevo.data.matching import Root, describe_root, match, note_if_unrooted
@@ -20,7 +21,10 @@ from coevo.errors import InputError, require_count
 from coevo.methods import Job, Method
 from coevo.methods.filters import Screens
 from coevo.methods.registry import choose_methods
+from coevo.phylo.neighbour_joining import neighbour_joining
 from coevo.workers import Workers
+
+Testing = tuple[str, int | None] | None
 
 
 def score(
@@ -32,6 +36,9 @@ def score(
     query: Label | Iterable[Label] | None = None,
     top: int | None = None,
     threshold: float | None = None,
+    significance: bool = False,
+    null: str = "matched",
+    null_pairs: int | None = None,
     confirm: str | Method[Any] | None = None,
     apc: bool | None = None,
     root: Root = None,
@@ -53,7 +60,7 @@ def score(
         A name from ``coevo methods``, or a Method. The default is ``mip`` for sites. For profiles
         it is ``residual`` with a tree, and ``whitened`` without.
     tree
-        A Tree or a Biopython tree. Its tips are matched to the data by name.
+        A Tree or a Biopython tree. Its tips are matched to the data by name. ``nj`` builds one.
     pairs
         Score only these (a, b) labels: 1-based sites, or family names.
     query
@@ -61,6 +68,11 @@ def score(
     top, threshold
         Keep the best `top` pairs (for each query, if any), or those above `threshold`, or both.
         The matrix is never held.
+    significance
+        Whether to add p and q, which allow for shared ancestry. It needs a tree.
+    null, null_pairs
+        ``matched`` simulates characters like the observed ones, and ``comap`` is CoMap's own null.
+        More null pairs make small p-values more exact.
     confirm
         A slower method, such as ``pagel``, for only the pairs that `top` or `threshold` keeps.
     apc
@@ -100,6 +112,10 @@ def score(
     chosen, confirming = choose_methods(family, method, confirm, options, tree is not None)
     seed = require_count("seed", seed, least=0)
     _require_pairs_to_score(data)
+    if significance and tree is None:
+        raise InputError("significance needs a tree; give one, or have one built with tree 'nj'")
+    if isinstance(tree, str) and tree == "nj":
+        tree = neighbour_joining(data)
     data, tree = _with_tree(data, tree, [chosen, confirming], root, common_taxa)
     screens.check(data, tree)
     selection = Selection.checked(data.labels, pairs, query, top, threshold)
@@ -111,12 +127,20 @@ def score(
     data, tree = screens.taxa(data, tree)
     job: Job[Any] = Job(data, Workers(threads, progress), seed, None, tree)
     job = replace(job, filters=screens.filters(job))
-    scores = _run_method(chosen, job, selection, apc, gpus)
-    return _confirmed(scores, confirming, job) if confirming else scores
+    testing = (null, null_pairs) if significance else None
+    if not confirming:
+        return _run_method(chosen, job, selection, apc, gpus, testing)
+    screen = _run_method(chosen, job, selection, apc, gpus, None)
+    return _confirmed(screen, selection, confirming, job, testing)
 
 
 def _run_method(
-    method: Method[Any], job: Job[Any], selection: Selection, apc: bool | None, gpus: list[Any]
+    method: Method[Any],
+    job: Job[Any],
+    selection: Selection,
+    apc: bool | None,
+    gpus: list[Any],
+    testing: Testing,
 ) -> Scores:
     apc = method.apc if apc is None else bool(apc)
     if apc and not method.symmetric:
@@ -128,10 +152,12 @@ def _run_method(
             f"method {method.name!r} has no GPU kernel for these options; choose backend 'cpu'"
         )
 
+    tests = testing and Significance(method, job, fit, kernel, apc, gpus, *testing)
+
     def run_with(backend: Backend) -> Any:
         surveys: list[Survey] = [AverageProduct(kernel.size)] if apc else []
         scorer = Scorer(backend, method.formula, job.filters)
-        return run(scorer, selection, surveys + method.surveys(kernel))
+        return run(scorer, selection, surveys + method.surveys(kernel), tests)
 
     kept, moments = run_on(gpus, kernel, job.workers, run_with)
     info: dict[str, Any] = {
@@ -148,20 +174,28 @@ def _run_method(
     labels = job.data.labels
     info["left_out"] = list(compress(labels, ~job.kept))
     rows = labels if selection.query is None else [labels[k] for k in selection.query]
-    return Scores(
+    scores = Scores(
         kept, moments, labels, rows, info | method.report(fit), kernel.traits, method.derived
     )
+    if tests:
+        scores.significance, scores.info["significance"] = tests, tests.report()
+    return scores
 
 
-def _confirmed(screen: Scores, method: Method[Any], job: Job[Any]) -> Scores:
+def _confirmed(
+    screen: Scores, screened: Selection, method: Method[Any], job: Job[Any], testing: Testing
+) -> Scores:
     a, b, layers = screen.ranked()
     if not len(a):
         return screen
     scores = _run_method(
-        method, job, Selection(np.column_stack([a, b]), None, None, None), None, []
+        method, job, Selection(np.column_stack([a, b]), None, None, None), None, [], testing
     )
     scores.add_column("screen_score", layers["score"])
     scores.info["screen"] = screen.info
+    if scores.significance:
+        scores.significance.count_screened(screened)
+        scores.info["significance"] = scores.significance.report()
     return scores
 
 

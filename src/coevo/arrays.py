@@ -22,3 +22,9 @@ def beside(reference: Any, array: NDArray[Any]) -> Any:
 
 def to_host(array: Any) -> NDArray[Any]:
     return array.get() if hasattr(array, "get") else array
+
+
+def packed(flags: Flags) -> NDArray[np.uint64]:
+    """Rows of bits in whole cache lines."""
+    octets = np.packbits(np.ascontiguousarray(flags), axis=1, bitorder="little")
+    return np.pad(octets, [(0, 0), (0, -octets.shape[1] % 64)]).view(np.uint64)

@@ -87,7 +87,7 @@ def improve(
     ``branch_sums[node, 0]``, ``branch_sums[node, 1]``
         To which are added the gains and losses found, and those expected at the new rates.
     ``residuals[family, node]``
-        The change found on the branch, less that expected.
+        The change found on the branch, less that expected; at the root, the chance of presence.
     """
     cdef Py_ssize_t n_tips = presence.shape[1], size = presence.shape[0], first, block, v, family
     cdef list memory = []
@@ -116,6 +116,9 @@ def improve(
             for lane in range(n_lanes):
                 for state in range(2):
                     rates[first + lane, state] = (<double*>now)[state * LANES + lane]
+            value = nodes[2 * n_tips - 2].present
+            for lane in range(n_lanes * wants_residuals):
+                residuals[first + lane, 2 * n_tips - 2] = lanes[lane]
             for v in range(2 * n_tips - 2):
                 for state in range(2 * wants_sums):
                     value = nodes[v].expected[state] * (now[state] / before[state])

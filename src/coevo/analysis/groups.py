@@ -23,7 +23,12 @@ Found = list[tuple[list[int], float]]
 
 
 def groups(
-    scores: Scores, grouping: str = "cliques", *, max_size: int = 10, max_groups: int = 100_000
+    scores: Scores,
+    grouping: str = "cliques",
+    *,
+    max_size: int = 10,
+    max_groups: int = 100_000,
+    null_sets: int = 300,
 ) -> "pd.DataFrame":
     """Groups of coevolving sites or families, best first: members, size and score.
 
@@ -39,15 +44,20 @@ def groups(
         Of a cluster.
     max_groups
         More cliques than this are refused, as their number can grow exponentially.
+    null_sets
+        With significance, clusters get CoMap's p, from this many simulated data sets.
     """
     found = find_groups(scores, grouping, max_size, max_groups)
-    frame = as_frame(_table(scores, found))
+    frame = as_frame(
+        _table(scores, found) | _p_column(scores, found, grouping, max_size, null_sets)
+    )
     frame["members"] = [tuple(scores.columns[k] for k in members) for members, _ in found]
     return frame
 
 
 def group_table(scores: Scores, grouping: str) -> Columns:
-    return _table(scores, find_groups(scores, grouping))
+    found = find_groups(scores, grouping)
+    return _table(scores, found) | _p_column(scores, found, grouping, 10, 300)
 
 
 def find_groups(
@@ -76,6 +86,28 @@ def _table(scores: Scores, found: Found) -> Columns:
     for name, values in scores.traits.items():
         table[f"least_{name}"] = np.array([values[group].min() for group, _ in found])
     return table
+
+
+def _p_column(
+    scores: Scores, found: Found, grouping: str, max_size: int, null_sets: int
+) -> Columns:
+    """A cluster against simulated ones of its size, whose least variable member is as variable."""
+    if grouping != "clusters" or scores.significance is None or not found:
+        return {}
+
+    def described(groups: Found, variability: Floats) -> Floats:
+        return np.reshape([(len(own), variability[own].min(), x) for own, x in groups], (-1, 3))
+
+    tests = scores.significance
+    simulated = tests.null_data_sets(require_count("null_sets", null_sets))
+    null = np.vstack([described(_clusters(each, max_size), spread) for each, spread in simulated])
+    p = np.full(len(found), np.nan)
+    for k, (size, least, score) in enumerate(described(found, tests.variability)):
+        peers = null[null[:, 0] == size]
+        if len(peers) and tests.testable[found[k][0]].all():
+            near = peers[np.abs(peers[:, 1] - least) <= 0.1 * np.ptp(peers[:, 1]), 2]
+            p[k] = (1 + np.sum(near >= score - 1e-10)) / (1 + len(near))
+    return {"p": p}
 
 
 def _cliques(graph: Any, most: int) -> list[list[int]]:

@@ -15,6 +15,8 @@ COMMANDS = {
     "profiles": "Score pairs of gene families across genomes.",
     "patterns": "Find covariant patterns, and cluster sequences by them.",
     "ancestors": "Reconstruct ancestral sequences or gene content.",
+    "simulate": "Simulate a tree and data, with planted pairs.",
+    "evaluate": "Judge scores as the papers do.",
     "methods": "List the methods and their options.",
     "demo": "Find the pairs planted in small simulated examples.",
 }

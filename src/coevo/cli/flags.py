@@ -12,7 +12,12 @@ from coevo.io.results import require_output
 
 def tree_flags(required: bool = False) -> list[click.Parameter]:
     return [
-        click.Option(["--tree", "-t"], required=required, metavar="FILE", help="Newick or NEXUS."),
+        click.Option(
+            ["--tree", "-t"],
+            required=required,
+            metavar="FILE",
+            help="Newick or NEXUS." if required else "Newick or NEXUS, or nj to build one.",
+        ),
         click.Option(
             ["--root"],
             metavar="midpoint|TIP,...",
@@ -29,12 +34,13 @@ def work_flags() -> list[click.Parameter]:
     ]
 
 
-def read_tree_flags(flags: dict[str, Any]) -> dict[str, Any]:
+def read_tree_flags(flags: dict[str, Any], can_build: bool = False) -> dict[str, Any]:
     """The flags as keywords: with the tree read, and an outgroup as a list."""
     if flags.get("tree") is None:
         return flags
-    tree, root = read_tree(flags["tree"]), flags.get("root")
-    if root is not None and "," in root and root not in tree.tips:
+    builds = can_build and flags["tree"] == "nj"
+    tree, root = "nj" if builds else read_tree(flags["tree"]), flags.get("root")
+    if root is not None and "," in root and root not in getattr(tree, "tips", ()):
         root = [name.strip() for name in root.split(",")]
     return flags | {"tree": tree, "root": root}
 

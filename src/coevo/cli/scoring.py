@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from coevo.analysis.groups import GROUPINGS, group_table
+from coevo.analysis.significance import NULLS
 from coevo.api import score
 from coevo.cli import tell
 from coevo.cli.flags import read_tree_flags, require_outputs, tree_flags, work_flags
@@ -48,6 +49,9 @@ def scoring_flags(data_type: type) -> list[click.Parameter]:
             metavar="METHOD",
             help="Score the pairs kept again by this, such as pagel.",
         ),
+        click.Option(["--significance"], is_flag=True, help="Add p and q. Needs --tree."),
+        click.Option(["--null"], type=click.Choice(NULLS), help="[default: matched]"),
+        click.Option(["--null-pairs"], type=int, help="How many pairs to simulate."),
         click.Option(["--apc/--no-apc"], default=None, help="The average product correction."),
         click.Option(
             ["--groups"], metavar="FILE", help="Also save groups of coevolving characters."
@@ -128,11 +132,14 @@ def run_scoring(path: str, data_type: type, read: Callable[[], Data], **flags: A
         flags["top"] = PREVIEW_ROWS
     elif whole and "query" not in flags and not holds_matrix(output):
         require_room_for_table(len(data.labels) * (len(data.labels) - 1) // 2)
-    scores = score(data, method, confirm=confirm, **read_tree_flags(flags))
+    scores = score(data, method, confirm=confirm, **read_tree_flags(flags, can_build=True))
     for key in ["model", "root"] if method.needs_root else ["model"]:
         if key in scores.info:
             tell(f"{key.title()}: {scores.info[key]}")
 
+    if tested := scores.info.get("significance"):
+        tell("{tests:,} tests; inflation {inflation:.2f}, shift {shift:.2f}.".format(**tested))
+        tell(f"Note: {tested['meaning']}.")
     if groups:
         write_table(group_table(scores, grouping or "cliques"), groups)
     if output != "-":
@@ -153,7 +160,7 @@ def show(table: Columns, most: int | None = None) -> None:
         if isinstance(column, Named):
             cells = [repr(column.names[code])[1:-1] for code in column.codes[:most]]
         else:
-            style = ".3g" if heading in ("p_nominal", "direction") else ".4f"
+            style = ".3g" if heading.split("_")[0] in ("p", "q", "direction") else ".4f"
             cells = [
                 format(value, style if column.dtype.kind == "f" else "") for value in column[:most]
             ]

@@ -80,6 +80,16 @@ class Alignment:
         """The sites, numbered from 1."""
         return list(range(1, len(self.columns) + 1))
 
+    def with_columns(self, columns: Bytes) -> "Alignment":
+        """The same sequences' names over other columns of valid symbols."""
+        other = object.__new__(Alignment)
+        other.names, other.kind, other.columns = (
+            self.names,
+            self.kind,
+            np.ascontiguousarray(columns),
+        )
+        return other
+
     def only_taxa(self, kept: Flags) -> "Alignment":
         return Alignment(compress(self.names, kept), compress(self.sequences, kept), self.kind)
 

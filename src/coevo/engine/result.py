@@ -46,6 +46,7 @@ class Scores:
         self.rows, self.columns, self.info = list(rows), list(labels), info
         self._kept, self._moments, self.traits = kept, moments, traits
         self._derived = derived
+        self.significance: Any = None
 
     @property
     def has_matrix(self) -> bool:
@@ -76,12 +77,14 @@ class Scores:
         table: Columns = {"a": self._labelled(a), "b": self._labelled(b), "score": layers["score"]}
         if moments is not None:
             table["z"] = moments.z(layers["score"])
+        if self.significance is not None:
+            table |= self.significance.columns(Pairs(a, b, layers))
         for name, values in self.traits.items():
             layers |= {f"{name}_a": values[a], f"{name}_b": values[b]}
         return table | self._derived(layers) | layers
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row per pair, best first: a, b, score, z, then the method's own columns."""
+        """A row per pair, best first: a, b, score, z, p, q, then the method's own columns."""
         return as_frame(self.table())
 
     def write(self, path: str | PathLike[str]) -> None:

@@ -10,7 +10,7 @@ from coevo.engine.backends import Backend
 from coevo.engine.reducers import Reducer
 from coevo.engine.selection import Filters
 from coevo.engine.surveys import Survey
-from coevo.engine.tiles import Block, Layers, Triangle, stars
+from coevo.engine.tiles import Block, Layers, Tile, Triangle, among, stars
 from coevo.kernels import Kernel
 
 Formula = Callable[[Any], Floats | Layers]
@@ -66,6 +66,18 @@ class Scorer:
                 reducer.merge(partial)
 
         self.workers.run(work, blocks, "scoring", collect)
+
+    def tiles_among(self, characters: Indices) -> list[Tile]:
+        """The scores of all pairs of some characters."""
+        tiles: list[Tile] = []
+
+        def work(block: Block) -> Tile:
+            rows, columns = block.rows.scored, block.columns.scored
+            with self.backend.lend() as kernel:
+                return Tile(rows, columns, _on_host(self._layers(kernel, rows, columns)))
+
+        self.workers.run(work, among(self.kernel, characters), "sampling", tiles.append)
+        return list(map(self.filters.without_removed_pairs, tiles))
 
     def score_pairs(self, first: Indices, second: Indices) -> Layers:
         result: Layers = {}

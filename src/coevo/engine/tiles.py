@@ -96,7 +96,7 @@ def all_pairs(kernel: Kernel, workers: Workers, kept: Flags) -> Triangle:
     _, first, groups = np.unique(twins[characters], True, True)
     distinct = np.sort(characters[first])
     if (1 - (len(distinct) / len(characters)) ** 2) * kernel.pair_nanoseconds < _COPY_NANOSECONDS:
-        return Triangle(_plain_spans(kernel.arranged(characters), _side(kernel)))
+        return among(kernel, characters)
     distinct = kernel.arranged(distinct)
     places = np.empty(kernel.size, np.int64)
     places[distinct] = np.arange(len(distinct))
@@ -108,6 +108,10 @@ def all_pairs(kernel: Kernel, workers: Workers, kept: Flags) -> Triangle:
         order = np.argsort(members[own])
         spans.append(Span(distinct[part], members[own][order], sources[own][order] - part[0]))
     return Triangle(spans)
+
+
+def among(kernel: Kernel, characters: Indices) -> Triangle:
+    return Triangle(_plain_spans(kernel.arranged(characters), _side(kernel)))
 
 
 def against_all(kernel: Kernel, rows: Indices) -> list[Block]:

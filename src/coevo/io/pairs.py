@@ -6,12 +6,30 @@ from coevo.errors import InputError, note
 from coevo.io.delimited import choose_delimiter, filled_lines, sample_rows
 from coevo.io.files import FilePath, naming, read_text
 
+Pair = tuple[str, str]
 
-def read_pairs(path: FilePath, labels: Sequence[int | str]) -> list[tuple[str, str]]:
+_LINKED = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
+
+
+def read_pairs(path: FilePath, labels: Sequence[int | str]) -> list[Pair]:
     """The columns headed a and b, or else the first two that hold anything.
 
     A title or header is told from a pair by the `labels`.
     """
+    return [pair for pair, _ in _read_rows(path, labels)]
+
+
+def read_labelled_pairs(
+    path: FilePath, labels: Sequence[int | str]
+) -> tuple[list[Pair], list[Pair]]:
+    """The linked and unlinked pairs, by the column headed label. Without one, all are linked."""
+    rows = _read_rows(path, labels)
+    if odd := [label for _, label in rows if label not in _LINKED]:
+        raise InputError(f"{path}: a label must be 1 or 0, not {odd[0]!r}")
+    return [pair for pair, x in rows if _LINKED[x]], [pair for pair, x in rows if not _LINKED[x]]
+
+
+def _read_rows(path: FilePath, labels: Sequence[int | str]) -> list[tuple[Pair, str]]:
     known = set(map(str, labels))
 
     def count_known(cells: list[str]) -> int:
@@ -20,11 +38,14 @@ def read_pairs(path: FilePath, labels: Sequence[int | str]) -> list[tuple[str, s
     with naming(path):
         lines = filled_lines(read_text(path))
         delimiter = choose_delimiter(sample_rows(lines), count_known)
-        pairs: list[tuple[str, str]] = []
+        pairs: list[tuple[Pair, str]] = []
+        label_column = None
         columns: list[int] = []
         for line in lines:
             cells = line.cells(delimiter)
             heading = [cell.lower() for cell in cells]
+            if not pairs and "label" in heading:
+                label_column = heading.index("label")
             if not pairs and {"a", "b"} <= set(heading) and count_known(cells) < 2:
                 columns = [heading.index("a"), heading.index("b")]
                 continue
@@ -33,7 +54,8 @@ def read_pairs(path: FilePath, labels: Sequence[int | str]) -> list[tuple[str, s
             chosen = [cells[k] for k in columns if k < len(cells)] if len(columns) == 2 else cells
             ends = [cell for cell in chosen if cell][:2]
             if count_known(ends) == 2:
-                pairs.append((ends[0], ends[1]))
+                label = "1" if label_column is None else "".join(heading[label_column:][:1])
+                pairs.append(((ends[0], ends[1]), label))
             elif line.is_comment:
                 continue
             elif not pairs and not count_known(ends) and not "".join(ends).isdecimal():

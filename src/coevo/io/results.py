@@ -46,6 +46,15 @@ def as_frame(table: Columns) -> "pd.DataFrame":
     return pd.DataFrame(columns, copy=False)
 
 
+def as_columns(frame: "pd.DataFrame") -> Columns:
+    return {
+        str(name): column.to_numpy()
+        if column.dtype.kind in "biuf"
+        else Named.of(map(str, column.fillna("")))
+        for name, column in frame.items()
+    }
+
+
 def holds_matrix(path: FilePath) -> bool:
     return format_suffix(path) == ".npy"
 

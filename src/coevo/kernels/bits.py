@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coevo import _core
-from coevo.arrays import Flags, Floats, Indices
+from coevo.arrays import Flags, Floats, Indices, packed
 from coevo.kernels.base import Kernel, take_rows
 
 
@@ -47,9 +47,3 @@ class Bits(Kernel):
 
     def identity(self, character: int) -> list[NDArray[Any]]:
         return [words[character] for words in self.vectors.values()]
-
-
-def packed(flags: Flags) -> NDArray[np.uint64]:
-    """Rows of bits in whole cache lines."""
-    octets = np.packbits(np.ascontiguousarray(flags), axis=1, bitorder="little")
-    return np.pad(octets, [(0, 0), (0, -octets.shape[1] % 64)]).view(np.uint64)

@@ -17,7 +17,7 @@ from coevo.engine.surveys import Survey
 from coevo.engine.tiles import Layers
 from coevo.errors import InputError, require_choice
 from coevo.kernels import Kernel
-from coevo.phylo.characters import characters_of
+from coevo.phylo.characters import Characters, characters_of
 from coevo.phylo.layout import Layout
 from coevo.phylo.parsimony import count_changes
 from coevo.workers import Workers
@@ -36,6 +36,9 @@ class Job(Generic[D]):
     tree: Tree | None = None
     """Rooted as the user asked, and with exactly the data's taxa."""
 
+    observed: "Job[D] | None" = None
+    """The real job, if this one's characters are simulated for its null."""
+
     @property
     def kept(self) -> Flags:
         """The characters that no filter removed. The others' scores are never used."""
@@ -44,6 +47,8 @@ class Job(Generic[D]):
     @cached_property
     def layout(self) -> Layout:
         """The tree as the likelihood kernels take it."""
+        if self.observed:
+            return self.observed.layout
         if self.tree is None:
             raise InputError("this method needs a tree")
         return Layout(self.tree, self.data.taxa)
@@ -83,6 +88,9 @@ class Method(ABC, Generic[D]):
     apc: ClassVar[bool] = False
     """Whether the average product correction applies by default to what `formula` gives."""
 
+    couples_all: ClassVar[bool] = False
+    """Whether `prepare` treats the characters together, so that a null needs whole data sets."""
+
     symmetric: ClassVar[bool] = True
     """If not, `formula` gives score_ab and score_ba beside a symmetric score."""
 
@@ -110,6 +118,10 @@ class Method(ABC, Generic[D]):
     def fit(self, job: Job[D]) -> Any:
         """What the method learns from the data as a whole."""
         return None
+
+    def characters(self, data: D) -> Characters:
+        """The discrete states that the method sees, whose changes measure variability."""
+        return characters_of(data)
 
     def report(self, fit: Any) -> dict[str, Any]:
         """What the result's `info` should say of the fit."""

@@ -10,6 +10,7 @@ from coevo.errors import InputError
 from coevo.kernels.binary_pairs import BinaryPairs, FitSums
 from coevo.methods import Job, Method, option
 from coevo.methods.base import D
+from coevo.phylo.characters import Characters, unambiguous
 from coevo.phylo.layout import usable_lengths
 
 _STIFFEST = 1e8  # rate times length; beyond it, repeated squaring loses too many digits
@@ -29,6 +30,9 @@ class TwoStateTest(Method[D]):
     @abstractmethod
     def model_kind(self) -> str:
         """The kernel's name for the dependent model."""
+
+    def characters(self, data: D) -> Characters:
+        return unambiguous(self.binary(data), 2)
 
     def fit(self, job: Job[D]) -> tuple[Floats, float]:
         lengths = usable_lengths(job.layout.tree, relative=True)

@@ -57,3 +57,11 @@ def grouped(alignment: Alignment, groups: Sequence[str]) -> Characters:
 def unambiguous(codes: Bytes, n_states: int) -> Characters:
     """Characters whose code `n_states` means missing."""
     return Characters(codes, np.vstack([np.eye(n_states), np.ones(n_states)]))
+
+
+def levels_of(profiles: Profiles) -> Characters:
+    """Each family as absent, or present on one side or the other of its mean."""
+    present, values = profiles.present(), profiles.transformed(profiles.resolve_transform("auto"))
+    means = (values * present).sum(axis=1) / np.maximum(present.sum(axis=1), 1)
+    above = values > (means + 1e-9 * np.abs(means))[:, None]
+    return unambiguous(present.astype(np.uint8) + (present & above), 3)

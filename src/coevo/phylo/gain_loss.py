@@ -33,11 +33,14 @@ def fit_multipliers(layout: Layout, present: Flags, workers: Workers) -> Floats:
 
 
 def fit_families(layout: Layout, multipliers: Floats, present: Flags) -> tuple[Floats, Floats]:
-    """Each family's two rates, and on each branch its posterior change less the expected one."""
+    """Each family's two rates, and at each node the posterior change less the expected one.
+
+    The root, which has no branch, gets the chance that the family is present there.
+    """
     rates = np.full((len(present), 2), _STARTING_RATE)
     residuals = np.zeros((len(present), len(layout.nodes)))
     presence = np.ascontiguousarray(present, np.uint8)
     _core.gain_loss.improve(
         layout.children, multipliers, presence, _ROUNDS + 1, rates, None, residuals
     )
-    return rates, residuals.take(layout.numbers[:-1], axis=1)
+    return rates, residuals.take(layout.numbers, axis=1)

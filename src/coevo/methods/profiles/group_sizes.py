@@ -5,6 +5,7 @@ from typing import Any
 from coevo.data import Profiles
 from coevo.methods import Job, Method, option
 from coevo.methods.profiles.presence import nominal_p
+from coevo.phylo.characters import Characters, levels_of
 from coevo.phylo.sizes import Sizes, family_sizes
 
 
@@ -18,8 +19,11 @@ class SizeMethod(Method[Profiles]):
     gene_species: Any = option(None, "A table of each gene's species.", type=str)
     min_branches: int = option(0, "The fewest branches on which both families must change.")
 
+    def characters(self, data: Profiles) -> Characters:
+        return levels_of(data)
+
     def changes(self, job: Job[Profiles]) -> Sizes:
         """Families by branches."""
-        trees = self.gene_trees, self.gene_species
-        sizes = family_sizes(job.data, job.layout, self.mu, *trees, job.workers)
+        trees, species = (None, None) if job.observed else (self.gene_trees, self.gene_species)
+        sizes = family_sizes(job.data, job.layout, self.mu, trees, species, job.workers)
         return sizes[:, :-1] - sizes[:, job.layout.tree.parents[:-1]]

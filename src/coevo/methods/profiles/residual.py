@@ -30,7 +30,7 @@ class Residual(Whitened):
             job.data.present(families),
             centred_logs(job.data, families),
         )
-        residuals = fit_families(layout, model, present)[1]
+        residuals = fit_families(layout, model, present)[1][:, :-1]
         residuals[job.changes[families] == 0] = 0
         roots = np.sign(residuals) * np.sqrt(np.abs(residuals))
         return [

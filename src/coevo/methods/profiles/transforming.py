@@ -6,6 +6,7 @@ from coevo.arrays import Rows
 from coevo.data import Profiles
 from coevo.data.profiles import TRANSFORMS
 from coevo.methods import Method, option
+from coevo.phylo.characters import Characters, characters_of, levels_of
 
 
 class TransformingMethod(Method[Profiles]):
@@ -18,6 +19,9 @@ class TransformingMethod(Method[Profiles]):
         "otherwise none.",
         TRANSFORMS,
     )
+
+    def characters(self, data: Profiles) -> Characters:
+        return characters_of(data) if self.transform == "presence" else levels_of(data)
 
     def values(self, profiles: Profiles) -> Rows:
         """Transformed values for a slice of the families, so that no whole copy is needed."""

@@ -7,6 +7,7 @@ from coevo.arrays import Floats, Indices
 from coevo.data import Profiles
 from coevo.kernels.standardised import Space, Standardised, StandardSums, module_weights
 from coevo.methods import Job, Method
+from coevo.phylo.characters import Characters, levels_of
 
 _SAMPLE_CELLS = 10**7
 _LEAST_SAMPLE = 2000
@@ -47,6 +48,9 @@ class Whitened(Method[Profiles]):
         return (
             np.nan_to_num(values) != np.median(np.nan_to_num(values), axis=1, keepdims=True)
         ).sum(axis=1)
+
+    def characters(self, data: Profiles) -> Characters:
+        return levels_of(data)
 
     def fit(self, job: Job[Profiles]) -> Learnt:
         # Chosen by content, so that the order of the families does not matter.

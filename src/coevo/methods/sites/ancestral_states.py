@@ -41,7 +41,11 @@ class AncestralStates(ModelMethod):
         at_tips = Characters(
             characters.codes[:, fit.layout.numbers[fit.tree.is_tip]], characters.indicators
         )
-        floor = 1 / len(characters.codes) if self.min_distance is None else self.min_distance
+        floor = (
+            1 / (job.observed or job).data.shape[1]
+            if self.min_distance is None
+            else self.min_distance
+        )
         return double_changes(fit.tree, at_tips, states, floor, job.workers)
 
     def formula(self, sums: Floats) -> Floats:

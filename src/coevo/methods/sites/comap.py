@@ -57,7 +57,7 @@ class CoMap(ModelMethod):
         else:
             kernel = correlation(vectors.__getitem__, vectors.shape, job.workers)
         kernel.traits = {"norm": np.linalg.norm(vectors, axis=1)}
-        kernel.undefined = characters_of(job.data).constant()
+        kernel.undefined = None if job.observed else characters_of(job.data).constant()
         return kernel
 
     def formula(self, sums: GramSums) -> Floats:

@@ -11,6 +11,7 @@ from coevo.data.weights import weigh_sequences
 from coevo.errors import InputError
 from coevo.kernels import Counts, CountSums
 from coevo.methods import Job, Method, option
+from coevo.phylo.characters import Characters, grouped
 
 GAP_POLICIES = ("weighted", "pairwise", "state", "null")
 
@@ -42,6 +43,9 @@ class CountingMethod(Method[Alignment]):
 
     def prepare(self, job: Job[Alignment], fit: Any) -> Counts:
         return self.counts(job)
+
+    def characters(self, data: Alignment) -> Characters:
+        return grouped(data, groups_of(self.alphabet, data.kind))
 
     def counts(self, job: Job[Alignment], **request: Any) -> Counts:
         states = groups_of(self.alphabet, job.data.kind)

@@ -18,7 +18,7 @@ class DirectCouplingAnalysis(Method[Alignment]):
 
     name = "dca"
     takes = Alignment
-    apc = True
+    apc = couples_all = True
 
     weights: float = weights_option(0.8)
     pseudocount: float = option(0.5, "The share of every frequency that is uniform.")

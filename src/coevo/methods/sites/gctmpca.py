@@ -38,10 +38,10 @@ class Gctmpca(LengthsMethod):
     def fit(self, job: Job[Alignment]) -> Fit:
         require_share("epsilon", self.epsilon)
         chain = single_site_chain(job.data.kind, groups_of(self.alphabet, job.data.kind))
-        return fit_process(self._characters(job.data), job.layout, chain, self.lengths, job.workers)
+        return fit_process(self.characters(job.data), job.layout, chain, self.lengths, job.workers)
 
     def prepare(self, job: Job[Alignment], fit: Fit) -> PairChain:
-        characters, (chain, _, _, lengths) = self._characters(job.data), fit.process
+        characters, (chain, _, _, lengths) = self.characters(job.data), fit.process
         alone = Pruner(characters, fit.layout, job.workers).log_likelihoods(fit.process)
         rates = coevolving_rates(chain.rates, self.epsilon)
         return PairChain(characters, fit.layout, lengths, rates, chain.frequencies, alone)
@@ -49,8 +49,8 @@ class Gctmpca(LengthsMethod):
     def formula(self, sums: ChainSums) -> Floats:
         return (sums.joint - sums.independent) / np.log(10)
 
-    def _characters(self, alignment: Alignment) -> Characters:
-        return grouped(alignment, groups_of(self.alphabet, alignment.kind))
+    def characters(self, data: Alignment) -> Characters:
+        return grouped(data, groups_of(self.alphabet, data.kind))
 
 
 def single_site_chain(kind: str, groups: list[str]) -> Chain:

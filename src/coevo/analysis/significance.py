@@ -1,0 +1,238 @@
+"""p and q for any pair method, from independent characters simulated on the tree."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from coevo.analysis.calibration import Calibration, p_values, q_values
+from coevo.arrays import Flags, Floats, Indices, to_host
+from coevo.engine.backends import run_on
+from coevo.engine.pairs import Pairs
+from coevo.engine.reducers import Matrix
+from coevo.engine.result import Scores
+from coevo.engine.run import run
+from coevo.engine.scorer import Scorer
+from coevo.engine.selection import Selection
+from coevo.engine.surveys import AverageProduct
+from coevo.engine.tiles import Layers, Tile
+from coevo.errors import InputError, require_choice, require_count
+from coevo.kernels import Kernel
+from coevo.methods import Job, Method
+from coevo.phylo.nulls import ModelNull, Null, fit_null
+from coevo.phylo.parsimony import count_changes
+
+NULLS = ("matched", "comap")
+MEANING = "p and q test independence on this tree, not contact or shared function"
+
+_LEAST_CHANGES = 2
+_PAIRS_PER_CELL = 20_000
+_MOST_CLASSES = 8
+_NULL_NANOSECONDS = 4e10  # what a slow method may spend on its null by default
+_BULK_CHARACTERS = 700
+
+
+class Significance:
+    """Simulates and scores the null. It is also a reducer, which counts the tested p-values."""
+
+    def __init__(
+        self,
+        method: Method[Any],
+        job: Job[Any],
+        fit: Any,
+        kernel: Kernel,
+        apc: bool,
+        gpus: list[Any],
+        null: str,
+        n_pairs: int | None,
+    ) -> None:
+        require_choice("null", null, NULLS)
+        self.is_comap = null == "comap"
+        if self.is_comap and method.name != "comap":
+            raise InputError("null 'comap' is for method 'comap'")
+        self.method, self.job, self.fit, self.apc, self.gpus = method, job, fit, apc, gpus
+        self.null: Null = (
+            ModelNull(job.data, fit)
+            if self.is_comap
+            else fit_null(job.data, job.layout, job.kept, job.workers)
+        )
+        self.changes = count_changes(method.characters(job.data), job.layout)
+        self.testable = job.kept & (self.changes >= _LEAST_CHANGES)
+        self.affordable = int(_NULL_NANOSECONDS / kernel.pair_nanoseconds)
+        if n_pairs is None:
+            wanted = min(max(2 * int(job.kept.sum()) ** 2, 10**6), 8 * 10**6)
+            n_pairs = max(min(wanted, self.affordable), 3000)
+        self.n_pairs = require_count("null_pairs", n_pairs, least=1000)
+        variability = self.variability = kernel.traits["norm"] if self.is_comap else self.changes
+        self.edges, self.cell_of = self._classes(variability)
+        self.classes = np.searchsorted(self.edges, variability, "right").clip(
+            None, len(self.cell_of) - 1
+        )
+        self.histogram, self.n_tests = np.zeros(1, np.int64), 0
+        self.calibration = Calibration(self._null_scores()) if self.testable.sum() >= 2 else None
+
+    def simulate(
+        self, rng: np.random.Generator, sources: Indices
+    ) -> tuple[Matrix, Kernel, Job[Any]]:
+        """The scores of a new character for each source."""
+        method = self.method
+        job = replace(
+            self.job, data=self.null.imitate(rng, sources), filters=None, observed=self.job
+        )
+        kernel = method.prepare(job, self.fit)
+
+        def run_with(backend: Any) -> Any:
+            surveys: list[Any] = [AverageProduct(kernel.size)] if self.apc else []
+            return run(Scorer(backend, method.formula), Selection(None, None, None, None), surveys)[
+                0
+            ]
+
+        return run_on(self.gpus, kernel, job.workers, run_with), kernel, job
+
+    def compare_bulk(self, scorer: Scorer) -> None:
+        """Widen the null to a sample of all pairs, the same whichever pairs were asked for."""
+        self.histogram[:] = 0  # a GPU run may start again
+        if self.calibration is None or self.is_comap:
+            return
+        size = min(_BULK_CHARACTERS, max(math.isqrt(self.affordable // 2), 30))
+        sample = np.sort(
+            np.random.default_rng(self.job.seed).permutation(np.flatnonzero(self.testable))[:size]
+        )
+        tested = [self._tested(tile) for tile in scorer.tiles_among(sample)]
+        self.calibration.widen(*map(np.concatenate, zip(*tested, strict=True)))
+
+    def reduce(self, tile: Tile) -> Indices:
+        return np.bincount(self._steps(*self._tested(tile)))
+
+    def merge(self, partial: Indices) -> None:
+        self.histogram = np.pad(self.histogram, (0, max(len(partial) - len(self.histogram), 0)))
+        self.histogram[: len(partial)] += partial
+
+    def count_pairs(self, pairs: Pairs) -> None:
+        self.merge(np.bincount(self._steps_of(pairs)[1]))
+
+    def columns(self, pairs: Pairs) -> Layers:
+        tested, steps = self._steps_of(pairs)
+        p, q = np.full((2, len(tested)), np.nan)
+        n_tests = max(self.n_tests, int(self.histogram.sum()))
+        p[tested], q[tested] = (
+            p_values(steps),
+            q_values(steps.clip(0, len(self.histogram) - 1), self.histogram, n_tests),
+        )
+        return {"p": p, "q": q}
+
+    def count_screened(self, selection: Selection) -> None:
+        """After a screen, every pair that it saw is a test."""
+        count = int(self.testable.sum())
+        if selection.pairs is not None:
+            self.n_tests = int(self.testable[selection.pairs].all(axis=1).sum())
+        elif selection.query is not None:
+            self.n_tests = int(self.testable[selection.query].sum()) * (count - 1)
+        else:
+            self.n_tests = count * (count - 1) // 2
+
+    def report(self) -> dict[str, Any]:
+        return {
+            "meaning": MEANING,
+            "tests": max(self.n_tests, int(self.histogram.sum())),
+            "null_pairs": self.n_pairs,
+            "inflation": self.calibration.inflation if self.calibration else np.nan,
+            "shift": self.calibration.shift if self.calibration else np.nan,
+        }
+
+    def null_data_sets(self, count: int) -> Iterator[tuple[Scores, Floats]]:
+        """The scores of whole simulated data sets, and their characters' variability."""
+        rng, sources = np.random.default_rng([self.job.seed, 1]), np.flatnonzero(self.job.kept)
+        info = {"method": self.method.name, "options": vars(self.method)}
+        for _ in range(count):
+            matrix, kernel, job = self.simulate(rng, sources)
+            labels = job.data.labels
+            scores = Scores(matrix, None, labels, labels, info, kernel.traits, self.method.derived)
+            yield scores, self._variability(kernel, job)
+
+    def _variability(self, kernel: Kernel, job: Job[Any]) -> Any:
+        if self.is_comap:
+            return kernel.traits["norm"]
+        return count_changes(self.method.characters(job.data), job.layout)
+
+    def _classes(self, variability: Any) -> tuple[Floats, Indices]:
+        """The edges between classes of characters, and the cell of each two classes."""
+        if self.is_comap:  # ten equal bins of the smaller norm
+            return np.linspace(0, variability.max(), 11)[1:], np.minimum.outer(*[np.arange(10)] * 2)
+        count = min(max(math.isqrt(self.n_pairs // _PAIRS_PER_CELL), 2), _MOST_CLASSES)
+        tested = variability[self.testable] if self.testable.any() else [_LEAST_CHANGES]
+        # The fewest changes have the coarsest scores, so they get the finest classes.
+        edges = (
+            np.unique(np.quantile(tested, (np.arange(1, count) / count) ** 1.5, method="lower"))
+            + 0.5
+        )
+        cell_of = np.zeros((len(edges) + 1,) * 2, np.int64)
+        cell_of[np.tril_indices(len(cell_of))] = np.arange(len(cell_of) * (len(cell_of) + 1) // 2)
+        return edges, np.maximum(cell_of, cell_of.T)
+
+    def _null_scores(self) -> list[Floats]:
+        rng, kept = np.random.default_rng(self.job.seed), np.flatnonzero(self.job.kept)
+        if not (self.apc or self.method.couples_all):  # others would seldom give a testable pair
+            kept = np.flatnonzero(self.job.kept & (self.changes > 0))
+        # CoMap's bins of fast sites are thin, so they need many characters more than many pairs.
+        size = (
+            len(kept)
+            if self.method.couples_all
+            else min(math.isqrt(2 * self.n_pairs) + 2, 60 if self.is_comap else 4002)
+        )
+        cells: list[list[Floats]] = [[np.empty(0)] for _ in range(self.cell_of.max() + 1)]
+        rounds = min(
+            math.ceil(self.n_pairs / (size * (size - 1) / 2)),
+            10 if self.method.couples_all else 10**6,
+        )
+        for _ in range(rounds):
+            sources = kept if self.method.couples_all else np.resize(rng.permutation(kept), size)
+            matrix, kernel, job = self.simulate(rng, sources)
+            variability = self._variability(kernel, job)
+            classes = np.searchsorted(self.edges, variability, "right")
+            if self.is_comap:  # a pair counts if its smaller norm is in range
+                members = [np.flatnonzero(classes == k) for k in range(11)]
+            else:
+                members = [
+                    np.flatnonzero((classes == k) & (variability >= _LEAST_CHANGES))
+                    for k in range(len(self.cell_of))
+                ]
+            for i, rows in enumerate(members[: len(self.cell_of)]):
+                strip = matrix.layers["score"][rows]
+                for j, columns in list(enumerate(members))[i:]:
+                    block = strip.take(columns, axis=1)
+                    # Imitations of one character share its gaps, as few real pairs do.
+                    block[sources[rows, None] == sources[columns]] = np.nan
+                    block = block[np.triu_indices(len(rows), 1)] if i == j else block.ravel()
+                    cells[self.cell_of[i, min(j, len(self.cell_of) - 1)]].append(
+                        block[~np.isnan(block)]
+                    )
+        self.n_pairs = rounds * size * (size - 1) // 2
+        scores = list(map(np.concatenate, cells))
+        if sum(map(len, scores)) < 100:
+            raise InputError("the null model gives too few scores; the data varies too little")
+        return scores
+
+    def _tested(self, tile: Tile) -> tuple[Floats, Indices]:
+        scores, rows, columns = to_host(tile.layers["score"]), tile.rows[:, None], tile.columns
+        tested = self.testable[rows] & self.testable[columns] & ~np.isnan(scores)
+        tested &= rows < columns if tile.rows is tile.columns else rows != columns
+        return scores[tested], self.cell_of[self.classes[tile.rows]][:, self.classes[columns]][
+            tested
+        ]
+
+    def _steps_of(self, pairs: Pairs) -> tuple[Flags, Indices]:
+        a, b, scores = pairs.a, pairs.b, pairs.layers["score"]
+        tested = self.testable[a] & self.testable[b] & ~np.isnan(scores)
+        return tested, self._steps(
+            scores[tested], self.cell_of[self.classes[a], self.classes[b]][tested]
+        )
+
+    def _steps(self, scores: Floats, cells: Indices) -> Indices:
+        return (
+            self.calibration.steps(scores, cells)
+            if self.calibration and len(scores)
+            else np.zeros(len(scores), np.int64)
+        )

@@ -1,0 +1,126 @@
+"""Caporaso's tests of whether sites a fixed distance apart, as in a helix, score high.
+
+All use the matrix's lower triangle, without its undefined pairs.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, stdtr
+
+from coevo.arrays import Floats
+from coevo.data import Alignment
+from coevo.engine.reducers import Moments
+from coevo.engine.result import Scores
+from coevo.errors import InputError, require_count
+
+
+def separations(
+    scores: Scores,
+    distances: Iterable[int] = range(1, 21),
+    *,
+    wilcoxon: bool = False,
+    permutations: int = 0,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Student's one-sided test of the pairs at each separation against all others: t and p_nominal.
+
+    Pairs are not independent, so this ranks more surely than it tests. `wilcoxon` adds the rank-sum
+    test, and `permutations` the share of reorderings of the sites that give as high a t.
+    """
+    distances = [require_count("a separation", distance) for distance in distances]
+    matrix = _square(scores)
+    t, count = separation_t(matrix, distances)
+    table = pd.DataFrame(
+        {"separation": distances, "t": t, "p_nominal": stdtr(max(count - 2, 1), -t)}
+    )
+    if wilcoxon:
+        table["p_wilcoxon"] = _rank_sum_p(matrix, distances)
+    if require_count("permutations", permutations, least=0):
+        rng, symmetric = (
+            np.random.default_rng(seed),
+            np.array_equal(matrix, matrix.T, equal_nan=True),
+        )
+        overall, reached = _overall(matrix), np.ones(len(distances))
+        for _ in range(permutations):
+            order = rng.permutation(len(matrix))
+            bands = [matrix[order[distance:], order[:-distance]] for distance in distances]
+            moments = overall if symmetric else _overall(matrix[np.ix_(order, order)])
+            reached += _t(bands, moments) >= t - 1e-12
+        table["p_permutation"] = np.where(np.isnan(t), np.nan, reached / (1 + permutations))
+    return table
+
+
+def separation_t(matrix: Floats, distances: list[int]) -> tuple[Floats, int]:
+    """t at each separation, and the number of pairs."""
+    overall = _overall(matrix)
+    return _t([matrix.diagonal(-distance) for distance in distances], overall), overall[0]
+
+
+def one_observation_p(scores: Scores) -> Floats:
+    """The upper tail of each matrix cell's z. Scores are skewed, so this only ranks."""
+    moments = Moments()
+    moments.merge(_overall(_square(scores)))
+    return stdtr(max(moments.count - 1, 1), -moments.z(scores.matrix))
+
+
+def precision_recall(scores: Scores, distances: Iterable[int] = (3, 4)) -> pd.DataFrame:
+    """How well pairs with one-observation p below 1e-2 to 1e-7 pick out these separations.
+
+    The last row is each measure's area under its curve, by trapezoids over log10 of the level.
+    """
+    later, earlier = np.tril_indices(len(scores.rows), -1)
+    p = one_observation_p(scores)[later, earlier]
+    positive, levels = (
+        np.isin(later - earlier, list(distances)) & ~np.isnan(p),
+        10.0 ** -np.arange(2, 8),
+    )
+    hits, true_hits = (
+        np.array([np.sum(own < level) for level in levels]) for own in (p, p[positive])
+    )
+    measures = {
+        "precision": true_hits / np.maximum(hits, 1),
+        "recall": true_hits / max(positive.sum(), 1),
+        "f": 2 * true_hits / np.maximum(hits + positive.sum(), 1),
+    }
+    table = pd.DataFrame(
+        {"level": [f"{x:.0e}" for x in levels], "hits": hits, "true_hits": true_hits} | measures
+    )
+    areas = {name: [np.trapezoid(values)] for name, values in measures.items()}
+    return pd.concat([table, pd.DataFrame({"level": ["area"]} | areas)], ignore_index=True)
+
+
+def shuffled(alignment: Alignment, seed: int = 0) -> Alignment:
+    """The negative control: the same columns in a random order."""
+    return alignment.with_columns(np.random.default_rng(seed).permutation(alignment.columns))
+
+
+def _square(scores: Scores) -> Floats:
+    if scores.rows != scores.columns or not isinstance(scores.rows[0], int):
+        raise InputError("separation tests need the scores of all pairs of an alignment's sites")
+    return scores.matrix
+
+
+def _overall(matrix: Floats) -> tuple[int, float, float]:
+    return Moments.summarise(matrix[np.tri(len(matrix), k=-1, dtype=bool)])
+
+
+def _t(bands: list[Floats], overall: tuple[int, float, float]) -> Floats:
+    count, mean, squares = overall
+    sizes, means, _ = np.transpose([Moments.summarise(band) for band in bands])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        between = (means - mean) * np.sqrt(sizes * count / (count - sizes))
+        t = between / np.sqrt((squares - between**2) / (count - 2))
+    return np.where((sizes > 0) & np.isfinite(t), t, np.nan)
+
+
+def _rank_sum_p(matrix: Floats, distances: list[int]) -> Floats:
+    """By the normal approximation, with ties."""
+    later, earlier = np.tril_indices(len(matrix), -1)
+    ranks = pd.Series(matrix[later, earlier].round(10)).rank().dropna()
+    by_distance = (
+        ranks.groupby((later - earlier)[ranks.index]).agg(["mean", "size"]).reindex(distances)
+    )
+    spread = ranks.std() * np.sqrt(1 / by_distance["size"] - 1 / len(ranks))
+    return ndtr(((ranks.mean() - by_distance["mean"]) / spread).to_numpy())

@@ -1,0 +1,135 @@
+"""How well scores tell linked pairs from others (Ruano-Rubio; Sferra).
+
+The input is a table with `score` and `label`, 1 for linked. An undefined score ranks last.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import ndtr
+
+from coevo.api import score
+from coevo.arrays import Floats
+from coevo.errors import InputError, require_count
+from coevo.evaluate.negatives import Pair
+
+LEVEL = 0.05
+
+
+def labelled(
+    data: Any,
+    positives: Iterable[Pair],
+    negatives: Iterable[Pair],
+    method: Any = None,
+    tree: Any = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """These pairs with their labels and scores."""
+    rows = [(*pair, label) for label, pairs in [(1, positives), (0, negatives)] for pair in pairs]
+    gold: Any = pd.DataFrame(rows, columns=["a", "b", "label"])
+    scored = score(data, method, tree, pairs=gold, **options).to_frame()
+    return gold.astype({"a": scored.a.dtype, "b": scored.b.dtype}).merge(scored, on=["a", "b"])
+
+
+def curves(table: pd.DataFrame, prior: float | None = None) -> pd.DataFrame:
+    """At each distinct score: the ROC point, and the PPV if `prior` of all pairs are linked.
+
+    By default the prior is the table's own share.
+    """
+    if set(table.label) != {0, 1}:
+        raise InputError("the evaluation needs both linked and unlinked pairs")
+    counts = pd.crosstab(table.score.fillna(-np.inf).round(10), table.label.astype(int))[::-1]
+    false, true = (counts.cumsum() / counts.sum()).to_numpy().T
+    prior = table.label.mean() if prior is None else prior
+    ppv = prior * true / np.maximum(prior * true + (1 - prior) * false, 1e-300)
+    return pd.DataFrame({"score": counts.index, "fpr": false, "tpr": true, "ppv": ppv})
+
+
+def links(table: pd.DataFrame, prior: float | None = None) -> pd.DataFrame:
+    """One row: the ROC area, exact and in Sferra's bins of 0.1; average precision; and the
+    sensitivity and PPV at 5% false positives. With an `ic` column, those at adjusted p <= 0.05 too.
+    """
+    points = curves(table, prior)
+    within = points[points.fpr <= LEVEL]
+    row = {
+        "auc": _area(points),
+        "auc_binned": _area(curves(table.assign(score=np.floor(10 * table.score + 1e-9)))),
+        "average_precision": np.diff(points.tpr, prepend=0) @ curves(table).ppv,
+        "sensitivity": within.tpr.iloc[-1] if len(within) else 0.0,
+        "ppv": within.ppv.iloc[-1] if len(within) else np.nan,
+    }
+    if "ic" in table and len(null := table[table.label == 0].dropna(subset=["score", "ic"])) > 1:
+        linked = table[table.label == 1]
+        row["adjusted_sensitivity"] = np.mean(
+            ic_adjusted_p(linked.score, linked.ic, null.score, null.ic) <= LEVEL
+        )
+    return pd.DataFrame([row])
+
+
+def by_fold(
+    table: pd.DataFrame, folds: int = 10, seed: int = 0, prior: float | None = None
+) -> pd.DataFrame:
+    """`links` for each part of the pairs. A `fold` column is used if there is one."""
+    if "fold" not in table:
+        table = table.sample(frac=1, random_state=seed)
+        table = table.assign(
+            fold=table.groupby("label").cumcount() % require_count("folds", folds, 2) + 1
+        )
+    parts = {
+        fold: links(part.drop(columns="ic", errors="ignore"), prior)
+        for fold, part in table.groupby("fold")
+    }
+    return pd.concat(parts, names=["fold"]).reset_index("fold").reset_index(drop=True)
+
+
+def reference_sets(
+    data: Any,
+    positives: Iterable[Pair],
+    negatives: Iterable[Pair],
+    sets: Mapping[str, Mapping[str, Any]],
+    **options: Any,
+) -> pd.DataFrame:
+    """`links` under each named set of `coevo.score` options, such as ``{"thin": 100}``."""
+    gold = list(positives), list(negatives)
+    rows = {
+        name: links(labelled(data, *gold, **(options | dict(own)))) for name, own in sets.items()
+    }
+    return pd.concat(rows, names=["set"]).reset_index("set").reset_index(drop=True)
+
+
+def ic_adjusted_p(
+    scores: ArrayLike, ic: ArrayLike, null_scores: ArrayLike, null_ic: ArrayLike
+) -> Floats:
+    """The chance of so high a score among negatives with this information content.
+
+    It is the tail of MASS::kde2d's density. Below 1 / the negatives near that content, it only
+    reflects the kernel.
+    """
+    points, inverse = np.unique(np.column_stack([scores, ic]), axis=0, return_inverse=True)
+    null, counts = np.unique(np.column_stack([null_scores, null_ic]), axis=0, return_counts=True)
+    widths, p = (
+        [_bandwidth(np.asarray(x, float)) for x in (null_scores, null_ic)],
+        np.empty(len(points)),
+    )
+    for k, point in enumerate(points):
+        logs = -0.5 * ((point[1] - null[:, 1]) / widths[1]) ** 2
+        near = np.flatnonzero(logs >= logs.max() - 40)
+        weights = counts[near] * np.exp(logs[near] - logs.max())
+        p[k] = (
+            weights @ ndtr((null[near, 0] - point[0]) / widths[0]) / weights.sum()
+            if len(near)
+            else np.nan
+        )
+    return p[inverse.ravel()]
+
+
+def _bandwidth(values: Floats) -> float:
+    spread, quartiles = values.std(ddof=1), np.ptp(np.quantile(values, [0.25, 0.75])) / 1.34
+    return max(1.06 * min(spread, quartiles or spread) * len(values) ** -0.2, 1e-12)
+
+
+def _area(points: pd.DataFrame) -> float:
+    return float(np.trapezoid(np.append(0, points.tpr), np.append(0, points.fpr)))
