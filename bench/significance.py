@@ -22,7 +22,7 @@ SIMULATORS = {
     coevo.Alignment: [nulls.evolver, nulls.site_profiles],
     coevo.Profiles: [nulls.genome_reduction, nulls.reduced_counts],
 }
-SLOW = {"pagel", "lnlcorr"}
+SLOW = {"pagel", "lnlcorr", "gctmpca"}
 
 
 def tested(data, method, tree, **options):
@@ -59,15 +59,18 @@ def null_methods():
             size, n_pairs = (40, 3000) if method in SLOW else (100, 100_000)
             errors = []
             for n_taxa in [30, 200] if method in SLOW else [30, 200, 1000]:
-                made = (simulator(n_taxa, size, 100) for simulator in simulators)
+                # Presence alone gives gscor too few shared changes to score.
+                made = (each(n_taxa, size, 100) for each in simulators[method == "gscor" :])
                 runs = (tested(data, method, tree, null_pairs=n_pairs) for data, tree in made)
                 errors.append(f"{called(pd.concat(run.to_frame() for run in runs)):.1f}")
+            print(f"{kind}, {method}: {', '.join(errors)}%", flush=True)
+            if method == "gscor":
+                continue
             made = coevo.simulate(kind, coevo.simulate_tree(200, distance=1.2), size, planted=10)
             table = tested(made.data, method, made.tree, null_pairs=n_pairs).to_frame()
             found = set(table[table.q < 0.05][["a", "b"]].itertuples(index=False))
             right = len(found & set(made.truth))
-            print(f"{kind}, {method}: {', '.join(errors)}%; finds {right} of 10", end="")
-            print(f", and {len(found) - right} others", flush=True)
+            print(f"    finds {right} of 10, and {len(found) - right} others", flush=True)
 
 
 @case

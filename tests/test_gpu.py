@@ -72,6 +72,14 @@ def on_both(*arguments, **options):
     return [coevo.score(*arguments, backend=backend, **options) for backend in ("gpu", "cpu")]
 
 
+@pytest.mark.parametrize("kind", ["protein", "presence"])
+def test_significance(gpu, kind):
+    made = coevo.simulate(kind, coevo.simulate_tree(40, distance=2), 40, planted=2)
+    both = on_both(made.data, None, made.tree, top=2, significance=True, null_pairs=1000)
+    ours, expected = (scores.to_frame()[["score", "p", "q"]] for scores in both)
+    np.testing.assert_allclose(ours, expected, rtol=0.02)
+
+
 def random_alignment(n_sequences=150, n_sites=40):
     columns = random_columns(np.random.default_rng(0), n_sequences, n_sites - 1)
     return from_columns("-" * n_sequences, *columns)

@@ -9,6 +9,8 @@ from twins import assert_close
 
 import coevo
 from coevo import InputError, InputWarning, Profiles
+from coevo.io.gene_trees import read_gene_trees
+from coevo.io.labels import read_records
 from coevo.io.newick import parse_newick
 from coevo.phylo.gain_loss import fit_families
 from coevo.phylo.layout import Layout
@@ -137,6 +139,16 @@ def test_npp():
     assert_close(
         profiles.transformed("npp"), [[0, 0, -1.1547], [0, -1, 0.5774], [0, 1, 0.5774]], 1e-4
     )
+
+
+def test_a_title_and_rows_for_other_genomes_do_not_hide_the_header(file):
+    rows = read_records(file("My genomes,,\nname,species,group\nZ,z,far\nA,a,near\n"), TREE.tips)
+    assert rows == [("A", {"species": "a", "group": "near"})]
+
+
+def test_gene_trees_under_a_header_with_semicolons(file):
+    trees = read_gene_trees(file("family;tree\nx;(A_1,B_1);\n"))
+    assert [tree.tips for tree in trees["x"]] == [["A_1", "B_1"]]
 
 
 def test_thinning():

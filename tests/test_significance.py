@@ -1,3 +1,4 @@
+import networkx
 import nulls
 import numpy as np
 import pandas as pd
@@ -62,6 +63,13 @@ def test_q_is_benjamini_hochberg_over_all_pairs_whatever_is_kept(planted, small_
     np.testing.assert_allclose(tested.q, stats.false_discovery_control(tested.p))
     top = coevo.score(planted.data, None, planted.tree, top=30, threads=2, **FEW).to_frame()
     pd.testing.assert_frame_equal(top, whole.head(30))
+
+
+def test_a_saved_network_has_p_and_q(planted, tmp_path):
+    scores = coevo.score(planted.data, None, planted.tree, top=4, **FEW)
+    scores.write(tmp_path / "out.graphml")
+    edges = networkx.read_graphml(tmp_path / "out.graphml").edges(data="q")
+    assert sorted(q for *_, q in edges) == sorted(scores.to_frame().q)
 
 
 def test_chosen_pairs_keep_their_p(planted):
@@ -144,3 +152,16 @@ def test_significance_needs_a_tree_and_can_build_one(planted, cli, tmp_path):
     header, *rows = (line.split("\t") for line in result.stdout.splitlines())
     assert {(int(row[0]), int(row[1])) for row in rows} == set(planted.truth)
     assert all(float(row[header.index("q")]) < 0.05 for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"null_pairs": 5000}, "need significance"),
+        ({"significance": True, "null_pairs": 10**14}, "lower null_pairs"),
+        ({"significance": True, "null": "comap"}, "for method 'comap'"),
+    ],
+)
+def test_refusals(planted, options, message):
+    with pytest.raises(coevo.InputError, match=message):
+        coevo.score(planted.data, None, planted.tree, **options)

@@ -114,6 +114,8 @@ def score(
     _require_pairs_to_score(data)
     if significance and tree is None:
         raise InputError("significance needs a tree; give one, or have one built with tree 'nj'")
+    if not significance and (null, null_pairs) != ("matched", None):
+        raise InputError("null and null_pairs need significance")
     if isinstance(tree, str) and tree == "nj":
         tree = neighbour_joining(data)
     data, tree = _with_tree(data, tree, [chosen, confirming], root, common_taxa)

@@ -17,6 +17,8 @@ def network(scores: Scores) -> Any:
     if scores.has_matrix and "kept" not in pairs.layers and len(scores.rows) == len(scores.columns):
         raise InputError("a network needs a choice of pairs; set top or threshold")
     pairs = pairs.take(~np.isnan(pairs.layers["score"]) & pairs.layers.get("kept", True))
+    if scores.significance is not None:
+        pairs.layers.update(scores.significance.columns(pairs))
     rows = zip(*(layer.tolist() for layer in pairs.layers.values()), strict=True)
     details = (dict(zip(pairs.layers, row, strict=True)) for row in rows)
     return networkx.Graph(zip(pairs.a.tolist(), pairs.b.tolist(), details, strict=True))

@@ -20,6 +20,7 @@ from coevo.engine.surveys import AverageProduct
 from coevo.engine.tiles import Layers, Tile
 from coevo.errors import InputError, require_choice, require_count
 from coevo.kernels import Kernel
+from coevo.machine import require_memory
 from coevo.methods import Job, Method
 from coevo.phylo.nulls import ModelNull, Null, fit_null
 from coevo.phylo.parsimony import count_changes
@@ -65,6 +66,7 @@ class Significance:
             wanted = min(max(2 * int(job.kept.sum()) ** 2, 10**6), 8 * 10**6)
             n_pairs = max(min(wanted, self.affordable), 3000)
         self.n_pairs = require_count("null_pairs", n_pairs, least=1000)
+        require_memory(32 * self.n_pairs, "the null", "lower null_pairs")
         variability = self.variability = kernel.traits["norm"] if self.is_comap else self.changes
         self.edges, self.cell_of = self._classes(variability)
         self.classes = np.searchsorted(self.edges, variability, "right").clip(
@@ -212,7 +214,7 @@ class Significance:
         self.n_pairs = rounds * size * (size - 1) // 2
         scores = list(map(np.concatenate, cells))
         if sum(map(len, scores)) < 100:
-            raise InputError("the null model gives too few scores; the data varies too little")
+            raise InputError("too few simulated pairs have a score; the data varies too little")
         return scores
 
     def _tested(self, tile: Tile) -> tuple[Floats, Indices]:

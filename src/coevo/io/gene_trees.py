@@ -29,7 +29,7 @@ def read_gene_trees(path: FilePath) -> dict[str, list[Tree]]:
     with naming(path):
         for line in filled_lines(read_text(path)):
             family, bracket, rest = line.text.partition("(")
-            if line.is_comment or not (bracket or trees or ";" in family):
+            if line.is_comment or not (bracket or trees or family.rstrip().endswith(";")):
                 continue  # a heading
             if not bracket or not (family := family.strip(' \t,;:"')):
                 raise InputError(f"line {line.number}: expected a family's name, then its Newick")

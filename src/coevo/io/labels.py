@@ -49,7 +49,8 @@ def read_records(path: FilePath, names: Collection[str]) -> list[tuple[str, dict
                 row = dict(zip(headings, cells, strict=False))
                 del row[headings[cells.index(name)]]
                 records.append((name, row))
-            elif not records:
+            # A title has fewer cells than the header, and a row for another name has no more.
+            elif not records and sum(map(bool, cells)) > sum(map(bool, headings)):
                 headings = [cell.lower() for cell in cells]
         if not records:
             raise InputError("no row holds a name from the data")

@@ -147,5 +147,7 @@ def _reconcile(
             sizes[row] = sum(map(reconciler.sizes, trees[family]))
     if lacking := [family for family in families if family not in trees]:
         note(f"sized by parsimony, for want of a gene tree: {some(lacking)}")
+    if unused := sorted(set(trees) - set(families)):
+        note(f"gene trees left out, as their family is not in the table: {some(unused)}")
     if reconciler.foreign:
         note(f"genes left out, as their species is not in the tree: {some(reconciler.foreign)}")
