@@ -109,11 +109,9 @@ def null_tail():
         while total < 10**8:
             sources = rng.choice(np.flatnonzero(test.changes), 2000)
             matrix, kernel, job = test.simulate(rng, sources)
-            changes = test._variability(kernel, job)
-            a, b = np.nonzero(
-                np.triu(np.outer(changes >= 2, changes >= 2) & (sources[:, None] != sources))
-            )
-            classes = np.searchsorted(test.edges, changes, "right")
+            classes = test.classes_of(kernel, job)
+            counts = np.outer(classes >= 0, classes >= 0) & (sources[:, None] != sources)
+            a, b = np.nonzero(np.triu(counts))
             depths = calibration.depths(
                 matrix.layers["score"][a, b], test.cell_of[classes[a], classes[b]]
             )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from coevo.analysis.calibration import Calibration, p_values, q_values
+from coevo.analysis.cells import LEAST_CHANGES, ByChanges, ByNorm, Cells
 from coevo.arrays import Flags, Floats, Indices, to_host
 from coevo.engine.backends import run_on
 from coevo.engine.pairs import Pairs
@@ -28,9 +29,6 @@ from coevo.phylo.parsimony import count_changes
 NULLS = ("matched", "comap")
 MEANING = "p and q test independence on this tree, not contact or shared function"
 
-_LEAST_CHANGES = 2
-_PAIRS_PER_CELL = 20_000
-_MOST_CLASSES = 8
 _NULL_NANOSECONDS = 4e10  # what a slow method may spend on its null by default
 _BULK_CHARACTERS = 700
 
@@ -60,18 +58,21 @@ class Significance:
             else fit_null(job.data, job.layout, job.kept, job.workers)
         )
         self.changes = count_changes(method.characters(job.data), job.layout)
-        self.testable = job.kept & (self.changes >= _LEAST_CHANGES)
+        self.testable = job.kept & (self.changes >= LEAST_CHANGES)
         self.affordable = int(_NULL_NANOSECONDS / kernel.pair_nanoseconds)
         if n_pairs is None:
             wanted = min(max(2 * int(job.kept.sum()) ** 2, 10**6), 8 * 10**6)
             n_pairs = max(min(wanted, self.affordable), 3000)
         self.n_pairs = require_count("null_pairs", n_pairs, least=1000)
         require_memory(32 * self.n_pairs, "the null", "lower null_pairs")
-        variability = self.variability = kernel.traits["norm"] if self.is_comap else self.changes
-        self.edges, self.cell_of = self._classes(variability)
-        self.classes = np.searchsorted(self.edges, variability, "right").clip(
-            None, len(self.cell_of) - 1
+        variability: Any = kernel.traits["norm"] if self.is_comap else self.changes
+        self.variability = variability
+        self.cells: Cells = (
+            ByNorm(variability)
+            if self.is_comap
+            else ByChanges(self.changes[self.testable], n_pairs)
         )
+        self.cell_of, self.classes = self.cells.cell_of, self.cells.classes(variability)
         self.histogram, self.n_tests = np.zeros(1, np.int64), 0
         self.calibration = Calibration(self._null_scores()) if self.testable.sum() >= 2 else None
 
@@ -154,25 +155,14 @@ class Significance:
             scores = Scores(matrix, None, labels, labels, info, kernel.traits, self.method.derived)
             yield scores, self._variability(kernel, job)
 
+    def classes_of(self, kernel: Kernel, job: Job[Any]) -> Indices:
+        """The classes of simulated characters."""
+        return self.cells.classes(self._variability(kernel, job))
+
     def _variability(self, kernel: Kernel, job: Job[Any]) -> Any:
         if self.is_comap:
             return kernel.traits["norm"]
         return count_changes(self.method.characters(job.data), job.layout)
-
-    def _classes(self, variability: Any) -> tuple[Floats, Indices]:
-        """The edges between classes of characters, and the cell of each two classes."""
-        if self.is_comap:  # ten equal bins of the smaller norm
-            return np.linspace(0, variability.max(), 11)[1:], np.minimum.outer(*[np.arange(10)] * 2)
-        count = min(max(math.isqrt(self.n_pairs // _PAIRS_PER_CELL), 2), _MOST_CLASSES)
-        tested = variability[self.testable] if self.testable.any() else [_LEAST_CHANGES]
-        # The fewest changes have the coarsest scores, so they get the finest classes.
-        edges = (
-            np.unique(np.quantile(tested, (np.arange(1, count) / count) ** 1.5, method="lower"))
-            + 0.5
-        )
-        cell_of = np.zeros((len(edges) + 1,) * 2, np.int64)
-        cell_of[np.tril_indices(len(cell_of))] = np.arange(len(cell_of) * (len(cell_of) + 1) // 2)
-        return edges, np.maximum(cell_of, cell_of.T)
 
     def _null_scores(self) -> list[Floats]:
         rng, kept = np.random.default_rng(self.job.seed), np.flatnonzero(self.job.kept)
@@ -192,25 +182,16 @@ class Significance:
         for _ in range(rounds):
             sources = kept if self.method.couples_all else np.resize(rng.permutation(kept), size)
             matrix, kernel, job = self.simulate(rng, sources)
-            variability = self._variability(kernel, job)
-            classes = np.searchsorted(self.edges, variability, "right")
-            if self.is_comap:  # a pair counts if its smaller norm is in range
-                members = [np.flatnonzero(classes == k) for k in range(11)]
-            else:
-                members = [
-                    np.flatnonzero((classes == k) & (variability >= _LEAST_CHANGES))
-                    for k in range(len(self.cell_of))
-                ]
-            for i, rows in enumerate(members[: len(self.cell_of)]):
+            classes = self.classes_of(kernel, job)
+            members = [np.flatnonzero(classes == k) for k in range(len(self.cell_of))]
+            for i, rows in enumerate(members):
                 strip = matrix.layers["score"][rows]
                 for j, columns in list(enumerate(members))[i:]:
                     block = strip.take(columns, axis=1)
                     # Imitations of one character share its gaps, as few real pairs do.
                     block[sources[rows, None] == sources[columns]] = np.nan
                     block = block[np.triu_indices(len(rows), 1)] if i == j else block.ravel()
-                    cells[self.cell_of[i, min(j, len(self.cell_of) - 1)]].append(
-                        block[~np.isnan(block)]
-                    )
+                    cells[self.cell_of[i, j]].append(block[~np.isnan(block)])
         self.n_pairs = rounds * size * (size - 1) // 2
         scores = list(map(np.concatenate, cells))
         if sum(map(len, scores)) < 100:
