@@ -13,6 +13,7 @@ from twins import all_pairs, assert_close
 import coevo
 from coevo import InputError, InputWarning, Profiles
 from coevo.io.newick import parse_newick
+from coevo.kernels.concordance import Concordance
 from coevo.kernels.overlap import hypergeometric_score, normal_score
 from coevo.kernels.runs import RunsNull
 from coevo.methods.profiles.wruns import jaccard_distances
@@ -269,6 +270,13 @@ def test_gscor_matches_scipy(level, is_partial):
     assert_close(
         table.tau, all_pairs(tau, changes)[table.a.astype(int) - 1, table.b.astype(int) - 1]
     )
+
+
+def test_concordance_counts_past_a_byte(level):
+    values, both = np.random.default_rng(0).integers(1, 3, (2, 5000), np.int32), np.arange(2)
+    table = pd.crosstab(*values).to_numpy()
+    balance = Concordance(values).sums(both[:1], both[1:]).balance
+    assert balance == table[0, 0] * table[1, 1] - table[0, 1] * table[1, 0]
 
 
 @pytest.mark.parametrize(

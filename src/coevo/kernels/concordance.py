@@ -30,7 +30,7 @@ class Concordance(Kernel):
             None if control is None else np.unique(control, return_inverse=True)[1].astype(np.int32)
         )
         listed = np.count_nonzero(values) / self.size
-        self.pair_nanoseconds = 100 + 2 * listed + (control is not None) * listed**2 / 20
+        self.pair_nanoseconds = 100 + listed + (control is not None) * listed**2 / 20
 
     def sums(self, rows: Indices, columns: Indices) -> ConcordanceSums:
         out = np.empty((len(rows), len(columns), 6 if self.control is None else 9))

@@ -9,7 +9,7 @@ from coevo.kernels.standardised import Space, Standardised, StandardSums, module
 from coevo.methods import Job, Method
 from coevo.phylo.characters import Characters, levels_of
 
-_SAMPLE_CELLS = 10**7
+_SAMPLE_CELLS = 8 * 10**6
 _LEAST_SAMPLE = 2000
 _CHUNK_ROWS = 256
 
