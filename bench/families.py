@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import simulation
-from harness import Ours, best_time, case, require_program, run_program, shared
+from harness import Ours, best_times, case, require_program, run_program, shared
 from threadpoolctl import threadpool_limits
 
 import coevo
@@ -53,11 +53,13 @@ def real_sets():
 @case
 def families():
     profiles, tree = genomes()
-    with threadpool_limits(1):
-        unit, _ = best_time(partial(np.corrcoef, profiles.values))
-    print(f"6000 x 1000, where numpy.corrcoef takes {unit:.3f} s")
+    print("6000 x 1000, as multiples of numpy.corrcoef's time")
     for method, limit in LIMITS.items():
-        seconds, _ = best_time(partial(coevo.score, profiles, method, tree, threads=1), 0)
+        work = partial(coevo.score, profiles, method, tree, threads=1)
+        with threadpool_limits(1):
+            (unit, _), (seconds, _) = best_times(
+                partial(np.corrcoef, profiles.values), work, budget=0
+            )
         verdict = (
             f" (at most {limit}x: {'met' if seconds <= limit * unit else 'MISSED'})"
             if limit
