@@ -32,7 +32,7 @@ def mi(path, a, b):
         FASTA.replace("\n", "\r"),
         "  > a\n  MK E-\n\n  >b\n  MRDL\n\n",
         "# made by hand\n>a\nMKE-\n; a remark\n>b\nMRDL",
-        gzip.compress(FASTA.encode()),
+        gzip.compress(FASTA.encode(), mtime=0),
         bz2.compress(FASTA.encode()),
         lzma.compress(FASTA.encode()),
     ],
@@ -44,7 +44,7 @@ def test_forms_of_fasta(file, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (gzip.compress(FASTA.encode())[:-12], "cannot be read"),
+        (gzip.compress(FASTA.encode(), mtime=0)[:-12], "cannot be read"),
         (FASTA.encode("utf-16"), "not UTF-8"),
         (">a\nMK\n>\nMR\n", "record 2 has no name"),
         ("family\ts1\ng1\t0\n", "FASTA"),

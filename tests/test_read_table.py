@@ -13,7 +13,7 @@ TABLE = "family\tsp 1\tsp2\t007\nNA\t0\t1.5\t2\n007\t3\t0\t0.25\n1e3\t1\t1\t0\n"
     "content",
     [
         TABLE,
-        gzip.compress(TABLE.encode()),
+        gzip.compress(TABLE.encode(), mtime=0),
         "\ufeff" + TABLE.replace("\n", "\r\n"),
         TABLE.replace("\t", ","),
         TABLE.replace("\t", ", "),
