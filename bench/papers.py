@@ -7,15 +7,11 @@ from harness import case, shared
 
 import coevo
 from coevo import evaluate
+from coevo.io.pairs import read_labelled_pairs
 
 
 def show(title, table):
     print(f"\n{title}\n{table.to_string(float_format='{:.3g}'.format)}", flush=True)
-
-
-def gold_pairs(folder):
-    gold = pd.read_table(folder / "pairs.tsv.gz", dtype={"a": str, "b": str}, keep_default_na=False)
-    return [list(gold[gold.label == k][["a", "b"]].itertuples(index=False)) for k in (1, 0)]
 
 
 def caporaso():
@@ -54,7 +50,7 @@ def ruano_rubio():
             coevo.read_profiles(folder / "counts.tsv.gz"),
             coevo.read_tree(folder / "tree.nwk"),
         )
-        linked, _ = gold_pairs(folder)
+        linked, _ = read_labelled_pairs(folder / "pairs.tsv.gz", data.families)
         for label, weights in [("unweighted", None), ("weighted", data.values.sum(axis=1))]:
             unlinked, _ = evaluate.random_pairs(data.families, linked, 20_000, weights)
             for method in ["dpcp", "wruns", "gscor", "gshgt"]:
@@ -71,9 +67,10 @@ def sferra():
     folder = shared("profiles-ecoli-bitscores")
     data = coevo.read_profiles(folder / "evalues.tsv.gz", kind="evalues")
     tree, rows = coevo.read_tree(folder / "tree.nwk"), {}
+    gold = read_labelled_pairs(folder / "pairs.tsv.gz", data.families)
     for method in ["dcor", "pearson", "mi"]:
         sets = {f"{len(data.species)} genomes": {}, "half": {"thin": len(data.species) // 2}}
-        table = evaluate.reference_sets(data, *gold_pairs(folder), sets, method=method, tree=tree)
+        table = evaluate.reference_sets(data, *gold, sets, method=method, tree=tree)
         rows[method] = table.set_index("set").auc
     show("Sferra: AUC on E. coli", pd.DataFrame(rows))
 

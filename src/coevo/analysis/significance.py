@@ -73,8 +73,12 @@ class Significance:
             else ByChanges(self.changes[self.testable], n_pairs)
         )
         self.cell_of, self.classes = self.cells.cell_of, self.cells.classes(variability)
-        self.histogram, self.n_tests = np.zeros(1, np.int64), 0
+        self.histogram, self._n_screened = np.zeros(1, np.int64), 0
         self.calibration = Calibration(self._null_scores()) if self.testable.sum() >= 2 else None
+
+    @property
+    def n_tests(self) -> int:
+        return max(self._n_screened, int(self.histogram.sum()))
 
     def simulate(
         self, rng: np.random.Generator, sources: Indices
@@ -88,9 +92,8 @@ class Significance:
 
         def run_with(backend: Any) -> Any:
             surveys: list[Any] = [AverageProduct(kernel.size)] if self.apc else []
-            return run(Scorer(backend, method.formula), Selection(None, None, None, None), surveys)[
-                0
-            ]
+            every_pair = Selection(None, None, None, None)
+            return run(Scorer(backend, method.formula), every_pair, surveys)[0]
 
         return run_on(self.gpus, kernel, job.workers, run_with), kernel, job
 
@@ -119,10 +122,9 @@ class Significance:
     def columns(self, pairs: Pairs) -> Layers:
         tested, steps = self._steps_of(pairs)
         p, q = np.full((2, len(tested)), np.nan)
-        n_tests = max(self.n_tests, int(self.histogram.sum()))
         p[tested], q[tested] = (
             p_values(steps),
-            q_values(steps.clip(0, len(self.histogram) - 1), self.histogram, n_tests),
+            q_values(steps.clip(0, len(self.histogram) - 1), self.histogram, self.n_tests),
         )
         return {"p": p, "q": q}
 
@@ -130,16 +132,16 @@ class Significance:
         """After a screen, every pair that it saw is a test."""
         count = int(self.testable.sum())
         if selection.pairs is not None:
-            self.n_tests = int(self.testable[selection.pairs].all(axis=1).sum())
+            self._n_screened = int(self.testable[selection.pairs].all(axis=1).sum())
         elif selection.query is not None:
-            self.n_tests = int(self.testable[selection.query].sum()) * (count - 1)
+            self._n_screened = int(self.testable[selection.query].sum()) * (count - 1)
         else:
-            self.n_tests = count * (count - 1) // 2
+            self._n_screened = count * (count - 1) // 2
 
     def report(self) -> dict[str, Any]:
         return {
             "meaning": MEANING,
-            "tests": max(self.n_tests, int(self.histogram.sum())),
+            "tests": self.n_tests,
             "null_pairs": self.n_pairs,
             "inflation": self.calibration.inflation if self.calibration else np.nan,
             "shift": self.calibration.shift if self.calibration else np.nan,
