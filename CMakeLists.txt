@@ -32,7 +32,7 @@ function(add_core_module source name)
   install(TARGETS ${name} DESTINATION coevo/_core)
 endfunction()
 
-foreach(source cpu members)
+foreach(source cpu members text)
   add_core_module(${source} ${source})
 endforeach()
 

@@ -12,7 +12,16 @@ def main(wanted):
 
     from coevo import _core
 
-    for module in ["sites", "profiles", "trees", "families", "significance", "papers", "gpu"]:
+    for module in [
+        "reading",
+        "sites",
+        "profiles",
+        "trees",
+        "families",
+        "significance",
+        "papers",
+        "gpu",
+    ]:
         import_module(module)
     if unknown := set(wanted) - set(CASES):
         sys.exit(f"no case {', '.join(unknown)}; choose from {', '.join(CASES)}")

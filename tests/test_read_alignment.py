@@ -1,6 +1,9 @@
 import bz2
 import gzip
+import io
 import lzma
+import os
+import threading
 
 import pytest
 from twins import assert_close
@@ -32,12 +35,20 @@ def mi(path, a, b):
         FASTA.replace("\n", "\r"),
         "  > a\n  MK E-\n\n  >b\n  MRDL\n\n",
         "# made by hand\n>a\nMKE-\n; a remark\n>b\nMRDL",
+        "\ufeff>a\nMK\N{NO-BREAK SPACE}E-\n\ufeff>b\nMRDL\n\0",
+        "# STOCKHOLM 1.0\na MK\nb MR\na E.\nb DL\n//",
+        "\nPRANK multiple sequence alignment\n\na  MK\nb  MR\n   *\n\na  E-\nb  DL\n\n",
+        "2 4 I\na MK\nb .R\n\nE-\nDL",
+        "2 4\na MK\nb MR\n\na E-\nb DL",
+        "  2  4\n\na\nMKE-\nb\nMRDL\n",
+        "#nexus begin taxa; dimensions ntax=2; end; [a [nested] 5' note;]\nBEGIN CHARACTERS;"
+        "dimensions nchar = 4; format gap=_ interleave=no; matrix\n'a' MK\nE_\nb\nMRDL; end;",
         gzip.compress(FASTA.encode(), mtime=0),
         bz2.compress(FASTA.encode()),
         lzma.compress(FASTA.encode()),
     ],
 )
-def test_forms_of_fasta(file, content):
+def test_forms_of_one_alignment(file, content):
     assert contents(file(content)) == (["a", "b"], ["MKE-", "MRDL"])
 
 
@@ -47,7 +58,22 @@ def test_forms_of_fasta(file, content):
         (gzip.compress(FASTA.encode(), mtime=0)[:-12], "cannot be read"),
         (FASTA.encode("utf-16"), "not UTF-8"),
         (">a\nMK\n>\nMR\n", "record 2 has no name"),
-        ("family\ts1\ng1\t0\n", "FASTA"),
+        ("family\ts1\ng1\t0\n", "not FASTA, Stockholm.* it starts 'family"),
+        (">a\nM\u03b1\n>b\nMR\n", "bad symbol '\u03b1' in 'a', column 2"),
+        (">a\nMKE\n>b\nMaaRD\n>c\nMaR\n>d\nMKaaaaE\n", "'c' has 2 columns, not 3"),
+        ("# STOCKHOLM 1.0\na MK\nb MR\n", "may be cut short"),
+        ("# STOCKHOLM 1.0\na MK\nb\n//", "line 3: expected a name and a sequence"),
+        ("# STOCKHOLM 1.0\na MK\n#=GC RF xxx\n//", "RF line has 3 columns, not 2"),
+        ("CLUSTAL\n\n", "no sequences"),
+        ("CLUSTAL\n\na MK\nb MR\n\na EE\nc EE\n", "line 7 .*expected 'b'"),
+        ("CLUSTAL\n\na MK\nb MR\n\na EE\nb E\n", "line 7 .*do not line up"),
+        ("2 4\na MKE-\nb MRD\n", "'b' has 3 columns, but the header declares 4"),
+        ("1 2\na MK\n1 2\na MR\n", "line 3: more than one alignment"),
+        ("2 4\na MK\nD E\nE K\nLLL\n", "both sequential and interleaved"),
+        ("#NEXUS\n[open\n", "line 2: the comment that opens here is never closed"),
+        ("#NEXUS " + "[" * 200, "over the limit of 100 deep"),
+        ("#NEXUS begin data; dimensions nchar=3; matrix\na MK\nb MRD;", "'a' has 2 columns"),
+        ("#NEXUS begin data; dimensions ntax=2 nchar=1; matrix a M;", "2 sequences declared, 1"),
     ],
 )
 def test_bad_files(file, content, message):
@@ -63,18 +89,44 @@ def test_no_file(tmp_path):
 @pytest.mark.parametrize(
     "name",
     "wrapped.fasta crlf.fasta bom.fasta comment_first.fasta clean.fasta.gz descriptions.fasta "
-    "lowercase.fasta mixed_case.fasta dot_gaps.fasta".split(),
+    "lowercase.fasta mixed_case.fasta dot_gaps.fasta dot_gaps.sto stockholm_named.txt counts.aln "
+    "other_header.aln strict.phy strict_interleaved.phy sequential_wrapped.phy interleaved.nex "
+    "matchchar.nex".split(),
 )
 def test_same_as_clean(inputs, name):
     assert contents(inputs / name) == contents(inputs / "clean.fasta")
 
 
 @pytest.mark.parametrize(
-    "name", "inserts.a2m inserts.a3m header_line.a3m annotation_rows.a3m a3m_named.fasta".split()
+    "name",
+    "inserts.a2m inserts.a3m header_line.a3m annotation_rows.a3m a3m_named.fasta annotated.sto "
+    "inserts_no_rf.sto".split(),
 )
 def test_insertions_are_left_out(inputs, name):
-    with pytest.warns(InputWarning, match="read as A[23]M"):
-        assert contents(inputs / name) == contents(inputs / "clean.fasta")
+    with pytest.warns(InputWarning, match="insertions are left out"):
+        alignment = read_alignment(inputs / name)
+    assert (alignment.names, alignment.sequences) == contents(inputs / "clean.fasta")
+    assert alignment.as_written(2) == "MKDIAGWTTpqrEIVRPNFYQHC"
+
+
+def test_long_phylip_names(inputs):
+    names, sequences = contents(inputs / "clean.fasta")
+    assert contents(inputs / "relaxed.phy") == ([f"{name}_isolate_1" for name in names], sequences)
+
+
+def test_nucleotides(inputs):
+    assert contents(inputs / "rna.sto") == contents(inputs / "rna.fasta")
+    assert [read_alignment(inputs / f"{kind}.fasta").kind for kind in ["rna", "dna"]] == [
+        "rna",
+        "dna",
+    ]
+
+
+def test_one_sequence_reads_but_is_not_scored(inputs):
+    alignment = read_alignment(inputs / "one_sequence.fasta")
+    assert alignment.shape == (1, 20)
+    with pytest.raises(InputError, match="too few sequences"):
+        coevo.score(alignment)
 
 
 @pytest.mark.parametrize(
@@ -107,8 +159,80 @@ def test_repeated_names_are_kept(inputs):
         ("empty_record.fasta", "'Bex_minor' is empty"),
         ("digits.fasta", "bad symbol '1' in 'Dru_longa', column 11"),
         ("empty.fasta", "no sequences"),
+        ("two_alignments.sto", "more than one alignment"),
+        ("wrong_count.phy", "9 sequences declared, 8 found"),
     ],
 )
 def test_refusals(inputs, name, message):
     with pytest.raises(InputError, match=f"{name}: .*{message}"):
         read_alignment(inputs / name)
+
+
+def test_nexus_polymorphisms_are_ambiguity_codes(file):
+    path = file("#NEXUS begin data; dimensions nchar=3; matrix\na A{AG}(C T)\nb AC{ACGT};")
+    assert read_alignment(path).sequences == ["ARY", "AC?"]
+
+
+def test_the_format_decides_an_ambiguous_file(file):
+    path = file(">a\nMkE\n>b\nMrD\n")
+    assert read_alignment(path).sequences == ["MKE", "MRD"]
+    assert read_alignment(path, format="a2m").sequences == ["ME", "MD"]
+    assert read_alignment(file(">a\nMk\n>b\nM.\n"), format="fasta").sequences == ["MK", "M-"]
+
+
+def test_open_files_are_read_and_stay_open():
+    for stream in [io.StringIO(FASTA.replace("\n", "\r\n")), io.BytesIO(FASTA.encode())]:
+        assert contents(stream) == (["a", "b"], ["MKE-", "MRDL"])
+        assert not stream.closed
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_compressed_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    writer = threading.Thread(target=pipe.write_bytes, args=[gzip.compress(FASTA.encode())])
+    writer.start()
+    assert contents(pipe)[1] == ["MKE-", "MRDL"]
+    writer.join()
+
+
+def test_a_file_over_the_limit_is_refused_unread(tmp_path):
+    with (path := tmp_path / "huge.fasta").open("w") as stream:
+        stream.write(FASTA * 20_000)
+        stream.truncate(5 * 10**9)
+    with pytest.raises(InputError, match="over the limit of 4,000 MB"):
+        read_alignment(path)
+    path.unlink()
+
+
+def test_translation(file):
+    path = file(">a\nATGAARGGN---TGA\n>b\nAUGA-AYTRTGGTAA\n")
+    assert read_alignment(path, "dna", translate=True).sequences == ["MKG-*", "MXLW*"]
+    assert read_alignment(path, "dna", translate=True, genetic_code=2).sequences[0] == "MKG-W"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (FASTA, "needs nucleotides"),
+        (">a\nATGA\n", "whole codons"),
+        (">a\nTGATAAATG\n>b\nTGAATGATG\n", "first in 'a' at codon 1; check the reading frame"),
+    ],
+)
+def test_translation_refusals(file, content, message):
+    with pytest.raises(InputError, match=message):
+        read_alignment(file(content), translate=True)
+
+
+@pytest.mark.filterwarnings("ignore::coevo.InputWarning")
+def test_taxa_to_keep_or_drop(file):
+    path = file(">a_1\nMK\n>b\nMR\n>c\nLR\n", "in.fasta")
+    for options in [
+        {"drop_taxa": "b"},
+        {"keep_taxa": "c, a 1"},
+        {"keep_taxa": ["a_1", "c", "elsewhere"]},
+        {"keep_taxa": file("Good ones\n\ngenome;quality\na 1;99,5\nc;98\n", "keep.csv")},
+        {"drop_taxa": file("\ufeffb\r\n", "drop.txt")},
+    ]:
+        assert read_alignment(path, **options).sequences == ["MK", "LR"]
+    with pytest.raises(InputError, match="neither a file nor a taxon"):
+        read_alignment(path, drop_taxa="dorp.txt")

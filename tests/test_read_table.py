@@ -45,6 +45,14 @@ def test_numbers_are_read_exactly(file):
     np.testing.assert_array_equal(read_profiles(file("\n".join([header, *lines]))).values, values)
 
 
+def test_short_numbers_are_read_exactly(file):
+    rng = np.random.default_rng(0)
+    digits = [str(rng.integers(10 ** rng.integers(1, 19))) for _ in range(5000)]
+    cells = [f"{'-' * (k % 2)}{x[: k % 17]}.{x[k % 17 :]}" for k, x in enumerate(digits)] + digits
+    text = "family\ta\n" + "".join(f"g{k}\t{cell}\n" for k, cell in enumerate(cells))
+    assert read_profiles(file(text), "scores").values[:, 0].tolist() == list(map(float, cells))
+
+
 def test_true_and_false(file):
     assert read_profiles(file("g,a,b\nx,TRUE,False\n")).values.tolist() == [[1, 0]]
 

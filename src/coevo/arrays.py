@@ -24,6 +24,10 @@ def to_host(array: Any) -> NDArray[Any]:
     return array.get() if hasattr(array, "get") else array
 
 
+def from_arrow(array: Any) -> NDArray[Any]:
+    return np.from_dlpack(array)  # Arrow's own to_numpy would import pandas
+
+
 def packed(flags: Flags) -> NDArray[np.uint64]:
     """Rows of bits in whole cache lines."""
     octets = np.packbits(np.ascontiguousarray(flags), axis=1, bitorder="little")

@@ -2,7 +2,9 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Integral, Real
 
 
@@ -14,8 +16,29 @@ class InputWarning(UserWarning):
     """Something about the input that coevo dealt with, but that the user should know."""
 
 
+class OutputError(InputError):
+    """A file that cannot be written, as on a full disk."""
+
+
+_listeners: ContextVar[tuple[tuple[list[str], bool], ...]] = ContextVar("listeners", default=())
+
+
 def note(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)
+    for notes, _ in _listeners.get():
+        notes.append(message)
+    if not any(quiet for _, quiet in _listeners.get()):
+        warnings.warn(message, InputWarning, stacklevel=3)
+
+
+@contextmanager
+def collecting_notes(quiet: bool = False) -> Iterator[list[str]]:
+    """Gives the list of this thread's notes. If `quiet`, they are not also warnings."""
+    notes: list[str] = []
+    token = _listeners.set((*_listeners.get(), (notes, quiet)))
+    try:
+        yield notes
+    finally:
+        _listeners.reset(token)
 
 
 def some(names: Iterable[object], most: int = 5) -> str:
@@ -23,6 +46,16 @@ def some(names: Iterable[object], most: int = 5) -> str:
     names = list(names)
     shown = ", ".join(repr(name) for name in names[:most])
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message that offers the known names most like this one."""
+    from difflib import get_close_matches
+
+    known = list(known)
+    close = [other for other in known if name.lower() in other.lower()][:3]
+    close = close or get_close_matches(name[:100], known[:200_000])
+    return f"; did you mean {some(close)}?" if close else ""
 
 
 def require_choice(option: str, value: object, choices: Sequence[str]) -> None:

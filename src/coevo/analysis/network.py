@@ -6,7 +6,8 @@ import numpy as np
 
 from coevo.engine.result import Scores
 from coevo.errors import InputError
-from coevo.io.files import FilePath, writing
+from coevo.io.files import writing
+from coevo.io.text import FilePath
 
 
 def network(scores: Scores) -> Any:

@@ -16,8 +16,9 @@ from coevo.data import Alignment
 from coevo.data.alphabets import letters_of
 from coevo.data.convert import as_data
 from coevo.errors import InputError, note, repeated, require_count, require_share, some
-from coevo.io.delimited import filled_lines
-from coevo.io.files import FilePath, naming, read_text, write_together
+from coevo.io.delimited import read_lines
+from coevo.io.files import write_together
+from coevo.io.text import FilePath, naming
 from coevo.workers import Workers
 
 SUFFIXES = ("pairs.txt", "patterns.txt", "clusters.txt", "seq2patterns.txt")
@@ -124,7 +125,7 @@ def read_patterns(path: FilePath) -> Patterns:
     """Read a PREFIX.patterns.txt, to `classify` sequences with."""
     patterns = []
     with naming(path):
-        lines = filled_lines(read_text(path))
+        lines = read_lines(path)
         if not lines or not lines[0].text.lstrip().startswith("Patterns"):
             raise InputError("not a patterns file: it must start with the heading 'Patterns'")
         for line in lines[1:]:

@@ -12,8 +12,9 @@ from coevo.data import Alignment, Data, Profiles, Tree
 from coevo.data.alphabets import letters_of
 from coevo.data.convert import as_tree
 from coevo.errors import InputError, require_choice, require_count, require_share
-from coevo.io.files import FilePath, write_together
+from coevo.io.files import write_together
 from coevo.io.results import Named, write_delimited
+from coevo.io.text import FilePath
 from coevo.machine import require_memory
 from coevo.phylo.chain import Chain
 from coevo.phylo.characters import unambiguous

@@ -36,7 +36,7 @@ def command(data: str, output: str, kind: str | None, missing: str | None, **fla
     Writes PREFIX.ancestors.fasta (or .tsv), PREFIX.posteriors.tsv and PREFIX.ancestors.nwk.
     For a table it also writes PREFIX.sizes.tsv, PREFIX.changes.tsv and PREFIX.branches.tsv.
     """
-    read = read_data(data, kind, missing)
+    read = read_data(data, kind=kind, missing=missing)
     writers = {
         "ancestors.tsv" if isinstance(read, Profiles) else "ancestors.fasta": _write_states,
         "posteriors.tsv": _write_posteriors,

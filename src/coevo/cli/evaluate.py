@@ -154,7 +154,7 @@ def links(
 ) -> None:
     """How well scores find known links (Ruano-Rubio; Sferra)."""
     require_outputs([output], [path, flags["tree"], flags["gold"], flags["gold_groups"]])
-    data = read_data(path, flags.pop("kind"), flags.pop("missing"))
+    data = read_data(path, kind=flags.pop("kind"), missing=flags.pop("missing"))
     sources = [flags.pop(name) for name in ["gold", "gold_groups", "negatives", "count"]]
     positives, negatives, prior = _gold(data, *sources, seed=flags["seed"])  # type: ignore[misc]
     options = read_tree_flags(flags, can_build=True) | dict(map(_setting, settings))

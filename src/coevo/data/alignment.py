@@ -1,22 +1,26 @@
 """A multiple sequence alignment."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
-from itertools import compress
 
 import numpy as np
 
-from coevo.arrays import Bytes, Flags
-from coevo.data.alphabets import NUCLEOTIDE_CODES, SYMBOLS
+from coevo._core.members import tally_states
+from coevo._core.text import respell_transposed
+from coevo.arrays import Bytes, Flags, Indices
+from coevo.data.alphabets import NUCLEOTIDE_CODES, SYMBOLS, state_table
+from coevo.data.rows import Rows
+from coevo.data.source import Source
 from coevo.errors import InputError, note, repeated, require_choice, some
 
 KINDS = ("protein", "dna", "rna")
 
-_SPELLINGS = {symbol.lower(): symbol for symbol in SYMBOLS} | {".": "-", "~": "-"}
-_NORMAL_FORM = bytes(
-    code if chr(code) in SYMBOLS else ord(_SPELLINGS.get(chr(code), "\0")) for code in range(256)
-)
+_SPELLINGS = {x: symbol for symbol in SYMBOLS for x in (symbol, symbol.lower())}
+_SPELLINGS |= {".": "-", "~": "-"}
+_NORMAL_FORM = np.array([ord(_SPELLINGS.get(chr(code), "\0")) for code in range(256)], np.uint8)
+_UNCHANGED = np.arange(256, dtype=np.uint8)
+_NOT_NUCLEOTIDES = [symbol for symbol in SYMBOLS if symbol not in f"{NUCLEOTIDE_CODES}-?*"]
 
 
 class Alignment:
@@ -29,6 +33,8 @@ class Alignment:
     kind
         ``protein``, ``dna`` or ``rna``. By default, sequences are nucleotides if all their letters
         are nucleotide codes and nine in ten, N and X aside, are A, C, G, T or U.
+    descriptions
+        The rest of each sequence's header, which may name its species.
 
     Attributes
     ----------
@@ -42,25 +48,36 @@ class Alignment:
     ((2, 4), 'protein', ['MKE-', 'MRDL'])
     """
 
+    source: Source | None = None
+    is_translated = False
+
     def __init__(
-        self, names: Iterable[str], sequences: Iterable[str], kind: str | None = None
+        self,
+        names: Iterable[str],
+        sequences: Iterable[str] | Rows,
+        kind: str | None = None,
+        descriptions: Iterable[str] | None = None,
     ) -> None:
-        self.names = [str(name) for name in names]
-        rows = [row if isinstance(row, str) else "".join(row) for row in sequences]
-        _check_shape(self.names, rows)
-        text = "".join(rows).encode("latin-1", "backslashreplace").translate(_NORMAL_FORM)
-        if b"\0" in text:
-            raise _bad_symbol(self.names, rows)
-        self.kind = _guess_kind(text) if kind is None else kind
+        self.names = list(map(str, names))
+        self.descriptions = [""] * len(self.names) if descriptions is None else list(descriptions)
+        rows = sequences if isinstance(sequences, Rows) else Rows.of(sequences)
+        require_rectangular(self.names, rows)
+        self.columns = _transposed(rows.matrix, _NORMAL_FORM)
+        if not self.columns.min():
+            _require_symbols(self.names, rows)
+        self.kind = _guess_kind(self.columns) if kind is None else kind
         require_choice("kind", self.kind, KINDS)
-        if self.kind != "protein" and (foreign := _not_nucleotides(text)):
-            row, column = divmod(text.index(foreign[0]), len(rows[0]))
+        if kind in ("dna", "rna") and _count(self.columns, ["".join(_NOT_NUCLEOTIDES)])[0]:
+            row, site = np.argwhere(np.isin(self.columns.T, list(map(ord, _NOT_NUCLEOTIDES))))[0]
+            symbol = chr(self.columns[site, row])
             raise InputError(
-                f"{self.names[row]!r}, column {column + 1}: {chr(foreign[0])!r} is not a nucleotide"
+                f"{self.names[row]!r}, column {site + 1}: {symbol!r} is not a nucleotide"
             )
-        self.columns = _transposed(np.frombuffer(text, np.uint8).reshape(len(rows), -1))
         if len(set(self.names)) < len(self.names):
             note(f"repeated sequence names, all kept: {some(repeated(self.names))}")
+        self.labels = list(range(1, len(self.columns) + 1))
+        """The sites, numbered from 1."""
+        self._with_inserts: tuple[Rows, Indices] | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -69,75 +86,97 @@ class Alignment:
 
     @cached_property
     def sequences(self) -> list[str]:
-        return [row.tobytes().decode() for row in _transposed(self.columns)]
+        return [row.tobytes().decode() for row in _transposed(self.columns, _UNCHANGED)]
 
     @property
     def taxa(self) -> list[str]:
         return self.names
 
     @property
-    def labels(self) -> list[int]:
-        """The sites, numbered from 1."""
-        return list(range(1, len(self.columns) + 1))
+    def lacks_inserts(self) -> bool:
+        """Whether the file had insertions, which are not among the columns."""
+        return self._with_inserts is not None
 
-    def with_columns(self, columns: Bytes) -> "Alignment":
+    def remember_inserts(self, written: Rows) -> None:
+        """Keep the rows as A3M spells them, since a residue's number counts insertions too."""
+        self._with_inserts = written, np.arange(len(self.names))
+
+    def as_written(self, row: int) -> str:
+        """A sequence with any insertions in lower case."""
+        if self._with_inserts is None:
+            return self.columns[:, row].tobytes().decode()
+        written, places = self._with_inserts
+        return written.text(places[row]).replace(".", "")
+
+    def with_columns(self, columns: Bytes, labels: list[int] | None = None) -> "Alignment":
         """The same sequences' names over other columns of valid symbols."""
-        other = object.__new__(Alignment)
-        other.names, other.kind, other.columns = (
-            self.names,
-            self.kind,
-            np.ascontiguousarray(columns),
-        )
+        other = copy(self)
+        vars(other).pop("sequences", None)
+        other.columns, other._with_inserts = np.ascontiguousarray(columns), None
+        other.labels = labels or list(range(1, len(columns) + 1))
         return other
 
-    def only_taxa(self, kept: Flags) -> "Alignment":
-        return Alignment(compress(self.names, kept), compress(self.sequences, kept), self.kind)
+    def only_taxa(self, kept: Flags | Indices) -> "Alignment":
+        places = np.arange(len(self.names))[kept]
+        other = self.with_columns(self.columns.take(places, axis=1), self.labels)
+        other.names = [self.names[k] for k in places]
+        other.descriptions = [self.descriptions[k] for k in places]
+        if self._with_inserts is not None:
+            other._with_inserts = self._with_inserts[0], self._with_inserts[1][places]
+        return other
 
     def __repr__(self) -> str:
         return f"<Alignment of {self.shape[0]:,} {self.kind} sequences x {self.shape[1]:,} sites>"
 
 
-def _check_shape(names: Sequence[str], rows: Sequence[str]) -> None:
-    if len(names) != len(rows):
-        raise InputError(f"{len(names)} names for {len(rows)} sequences")
-    if not rows:
+def require_rectangular(names: Sequence[str], rows: Rows) -> None:
+    lengths = rows.lengths
+    if len(names) != len(lengths):
+        raise InputError(f"{len(names)} names for {len(lengths)} sequences")
+    if not len(lengths):
         raise InputError("no sequences")
-    lengths = Counter(map(len, rows))
-    if 0 in lengths:
-        raise InputError(f"sequence {names[rows.index('')]!r} is empty")
-    if len(lengths) > 1:
-        usual = lengths.most_common(1)[0][0]
-        odd = next(k for k, row in enumerate(rows) if len(row) != usual)
-        hint = "" if any("-" in row for row in rows) else "; the sequences may be unaligned"
+    if not lengths.all():
+        raise InputError(f"sequence {names[int(lengths.argmin())]!r} is empty")
+    if np.ptp(lengths):
+        _require_symbols(names, rows)
+        sizes, first, counts = np.unique(lengths, return_index=True, return_counts=True)
+        usual = sizes[np.lexsort([first, -counts])[0]]
+        odd = (lengths != usual).argmax()
+        hint = "" if ord("-") in rows.symbols else "; the sequences may be unaligned"
         raise InputError(
-            f"sequence lengths differ: {names[odd]!r} has {len(rows[odd])} columns, "
-            f"not {usual}{hint}"
+            f"sequence lengths differ: {names[odd]!r} has {lengths[odd]} columns, not {usual}{hint}"
         )
 
 
-def _bad_symbol(names: Sequence[str], rows: Sequence[str]) -> InputError:
-    allowed = set(SYMBOLS) | set(_SPELLINGS)
-    name, row = next(pair for pair in zip(names, rows, strict=True) if set(pair[1]) - allowed)
-    column = next(k for k, symbol in enumerate(row) if symbol not in allowed)
-    return InputError(f"bad symbol {row[column]!r} in {name!r}, column {column + 1}")
+def _require_symbols(names: Sequence[str], rows: Rows) -> None:
+    if not (known := _NORMAL_FORM[rows.symbols]).all():
+        row = int(np.searchsorted(rows.starts, known.argmin(), "right")) - 1
+        column, symbol = next(x for x in enumerate(rows.text(row), 1) if x[1] not in _SPELLINGS)
+        raise InputError(f"bad symbol {symbol!r} in {names[row]!r}, column {column}")
 
 
-def _not_nucleotides(text: bytes) -> bytes:
-    return text.translate(None, f"{NUCLEOTIDE_CODES}-?*".encode())
+def _count(columns: Bytes, groups: list[str]) -> list[int]:
+    """How many cells hold a symbol of each group."""
+    cells, totals = columns.ravel()[None], np.zeros(len(groups) + 1, np.int64)
+    for start in range(0, cells.size, 2**30):
+        tallies = np.zeros((1, len(groups) + 1), np.int32)
+        tally_states(cells[:, start : start + 2**30], state_table(groups), tallies)
+        totals += tallies[0]
+    return totals[:-1].tolist()
 
 
-def _guess_kind(text: bytes) -> str:
-    if _not_nucleotides(text[:4096]) or _not_nucleotides(text):
+def _guess_kind(columns: Bytes) -> str:
+    foreign = "".join(_NOT_NUCLEOTIDES)
+    if _count(columns[:: len(columns) // 8 + 1], [foreign])[0]:
         return "protein"
-    letters = text.translate(None, b"NX-?*")
-    if 10 * len(letters.translate(None, b"ACGTU")) > len(letters):
+    others, ambiguous, acg, t, u = _count(columns, [foreign, "RYSWKMBDHV", "ACG", "T", "U"])
+    if others or 9 * ambiguous > acg + t + u:
         return "protein"
-    return "rna" if letters.count(b"U") > letters.count(b"T") else "dna"
+    return "rna" if u > t else "dna"
 
 
-def _transposed(matrix: Bytes) -> Bytes:
+def _transposed(matrix: Bytes, spelling: Bytes) -> Bytes:
     result = np.empty(matrix.shape[::-1], np.uint8)
-    for start in range(0, len(matrix), 256):  # in strips that stay in the cache
-        result[:, start : start + 256] = matrix[start : start + 256].T
+    respell_transposed(matrix, spelling, result)
     result.flags.writeable = False
     return result

@@ -1,7 +1,10 @@
 """Other libraries' objects as coevo's own."""
 
+from collections.abc import Mapping
 from math import nan
 from typing import Any
+
+import numpy as np
 
 from coevo.data import Alignment, Data, Profiles, Tree
 from coevo.errors import InputError
@@ -12,13 +15,22 @@ def as_data(data: Any) -> Data:
         return data
     if hasattr(data, "iloc"):
         return Profiles(data)
-    if hasattr(data, "get_alignment_length"):  # Bio.Align.MultipleSeqAlignment
-        return Alignment([record.id for record in data], [str(record.seq) for record in data])
     if hasattr(data, "coordinates") and hasattr(data, "sequences"):  # Bio.Align.Alignment
         names = [getattr(row, "id", str(k)) for k, row in enumerate(data.sequences, 1)]
-        return Alignment(names, list(data))
+        descriptions = [getattr(row, "description", "") for row in data.sequences]
+        return Alignment(names, list(data), None, descriptions)
+    if isinstance(data, Mapping):
+        return Alignment(data, [str(getattr(row, "seq", row)) for row in data.values()])
+    if isinstance(data, np.ndarray) and data.ndim:
+        if data.dtype.kind not in "SU":
+            return Profiles(data)
+        return Alignment(map(str, range(1, len(data) + 1)), data.astype(str).tolist())
+    rows = list(data) if hasattr(data, "__iter__") and not isinstance(data, str | bytes) else []
+    if rows and all(hasattr(row, "seq") for row in rows):  # Biopython's records
+        names, descriptions = [row.id for row in rows], [row.description for row in rows]
+        return Alignment(names, [str(row.seq) for row in rows], None, descriptions)
     raise InputError(
-        f"expected an Alignment, Profiles, a Biopython alignment or a DataFrame, not "
+        "expected an Alignment, Profiles, Biopython sequences, a DataFrame or an array, not "
         f"{type(data).__name__}; read a file with read_alignment or read_profiles"
     )
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from coevo.data import Data, Tree
+from coevo.data import Data, Profiles, Tree
+from coevo.data.taxa import rows_are_taxa, spellings
 from coevo.errors import InputError, note, repeated, some
 
 Root = str | Iterable[str] | None
@@ -15,9 +16,10 @@ def match(
     data: Data, tree: Tree, root: Root = None, common_taxa: bool = False
 ) -> tuple[Data, Tree]:
     """The data and a tree with exactly its taxa, under the data's names."""
+    data = facing(data, tree)
     if twice := repeated(data.taxa):
         raise InputError(f"repeated names cannot be matched to the tree: {some(twice)}")
-    spelling = _spellings(tree.tips, data.taxa)
+    spelling = spellings(tree.tips, data.taxa)
     taxa = set(spelling.values())
     extra = [tip for tip in tree.tips if tip not in spelling]
     absent = [taxon for taxon in data.taxa if taxon not in taxa]
@@ -39,7 +41,7 @@ def match(
 
     if root is not None and root != "midpoint":  # before pruning: an outgroup may have no data
         wanted = [root] if isinstance(root, str) else list(root)
-        tip_of = {name: tip for tip, name in _spellings(tree.tips, wanted).items()}
+        tip_of = {name: tip for tip, name in spellings(tree.tips, wanted).items()}
         tree = tree.rooted([tip_of.get(name, name) for name in wanted])
     if extra:
         note(f"pruned from the tree, as they are not in the data: {some(extra)}")
@@ -52,6 +54,13 @@ def match(
     return data, tree
 
 
+def facing(data: Data, tree: Tree) -> Data:
+    """A table turned, if it has the tree's tips as its rows."""
+    if isinstance(data, Profiles) and rows_are_taxa(data.families, data.species, tree.tips):
+        return data.with_values(data.values.T, data.species, data.families)
+    return data
+
+
 def describe_root(tree: Tree) -> str:
     return "the parent of " + "; ".join(map(tree.clade_name, tree.children[-1][:3]))
 
@@ -62,21 +71,3 @@ def note_if_unrooted(tree: Tree, user: str) -> None:
             f"{user} depends on the root, but the tree looks unrooted, so its base as written is "
             f"used: {describe_root(tree)}. Set root to 'midpoint' or an outgroup to choose"
         )
-
-
-def _spellings(tips: list[str], names: list[str]) -> dict[str, str]:
-    """Each tip's name among `names`: the same, or the only one that differs just in blanks."""
-    matched = {name: name for name in set(tips) & set(names)}
-
-    def unmatched(candidates: list[str]) -> dict[str, list[str]]:
-        groups: dict[str, list[str]] = {}
-        for name in candidates:
-            if name not in matched:
-                groups.setdefault(name.replace(" ", "_"), []).append(name)
-        return groups
-
-    tip_groups, name_groups = unmatched(tips), unmatched(names)
-    for key, group in tip_groups.items():
-        if len(group) == len(name_groups.get(key, [])) == 1:
-            matched[group[0]] = name_groups[key][0]
-    return matched

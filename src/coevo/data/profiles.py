@@ -1,6 +1,7 @@
 """Phylogenetic profiles: a value for each gene family in each genome."""
 
 from collections.abc import Iterable
+from copy import copy
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coevo.arrays import Flags, Floats, Indices
+from coevo.data.source import Source
 from coevo.errors import InputError, note, repeated, require_choice, some
 
 KINDS = ("presence", "counts", "scores", "evalues")
@@ -26,7 +28,7 @@ class Profiles:
     Parameters
     ----------
     values : (families, species) array or DataFrame
-        NaN marks a missing cell. The values are copied.
+        NaN marks a missing cell.
     families, species
         Names; by default a DataFrame's index and columns, or "1", "2", ...
     kind
@@ -36,12 +38,16 @@ class Profiles:
     missing
         ``absent`` reads a missing cell as 0, and ``drop`` leaves its family out. Otherwise it is
         an error, except among E-values, where it means no hit.
+    copy
+        If False, an array of float64 is taken over, and becomes read-only.
 
     Examples
     --------
     >>> Profiles([[0, 2, 1], [1, 0, 0]], families=["recA", "lexA"])
     <Profiles of 2 families x 3 species: counts>
     """
+
+    source: Source | None = None
 
     def __init__(
         self,
@@ -50,6 +56,8 @@ class Profiles:
         species: Iterable[str] | None = None,
         kind: str | None = None,
         missing: str | None = None,
+        *,
+        copy: bool = True,
     ) -> None:
         if kind is not None:
             require_choice("kind", kind, KINDS)
@@ -57,13 +65,15 @@ class Profiles:
             require_choice("missing", missing, MISSING_POLICIES)
         table: Any = values
         if hasattr(table, "iloc") and table.ndim == 2:
+            if families is None and _has_names_first(table):
+                table = table.set_index(table.columns[0])
             families = table.index if families is None else families
             species = table.columns if species is None else species
             table = table.to_numpy(na_value=np.nan) if table.isna().any(axis=None) else table
         cells = _as_table(table)
         self.families = _names("family", families, cells.shape[0])
         self.species = _names("species", species, cells.shape[1])
-        self.values = self._as_numbers(cells)
+        self.values = self._as_numbers(cells, copy)
         if not -_LARGEST_VALUE < self.values.min() <= self.values.max() < _LARGEST_VALUE:
             self._refuse(np.abs(self.values) >= _LARGEST_VALUE, "is infinite or too large")
         self.kind = self._check_kind(kind)
@@ -83,10 +93,19 @@ class Profiles:
     def labels(self) -> list[str]:
         return self.families
 
-    def only_taxa(self, kept: Flags) -> "Profiles":
-        return Profiles(
-            self.values[:, kept], self.families, compress(self.species, kept), self.kind
-        )
+    def with_values(self, values: Floats, families: list[str], species: list[str]) -> "Profiles":
+        """Other values that are already known to suit this kind."""
+        other = copy(self)
+        vars(other).pop("_normalised", None)
+        other.values = np.ascontiguousarray(values)
+        other.families, other.species = families, species
+        other.values.flags.writeable = False
+        return other
+
+    def only_taxa(self, kept: Flags | Indices) -> "Profiles":
+        places = np.arange(len(self.species))[kept]
+        species = [self.species[k] for k in places]
+        return self.with_values(self.values.take(places, axis=1), self.families, species)
 
     def present(self, families: slice | Indices = slice(None)) -> Flags:
         """Where a family is present: a value above 0, or an E-value below 0.1."""
@@ -140,9 +159,9 @@ class Profiles:
             subject = "the value" if np.isnan(value) else f"{value:g}"
             raise InputError(f"{self._place(row, column)}: {subject} {complaint}")
 
-    def _as_numbers(self, cells: np.ndarray[Any, Any]) -> Floats:
+    def _as_numbers(self, cells: np.ndarray[Any, Any], copy: bool) -> Floats:
         try:
-            return np.array(cells, np.float64, order="C")
+            return np.array(cells, np.float64, order="C", copy=copy or None)
         except (TypeError, ValueError) as error:
             for (row, column), cell in np.ndenumerate(cells):
                 try:
@@ -157,19 +176,18 @@ class Profiles:
         values = self.values
         if kind == "scores":
             return kind
-        negative = values < 0
         if kind == "evalues":
-            self._refuse(negative, "is not an E-value")
+            self._refuse(values < 0, "is not an E-value")
             return kind
-        not_counts = negative | (np.floor(values) < values)
         if kind is not None:
+            not_counts = _not_counts(values)
             self._refuse(not_counts, "is not a count" if kind == "counts" else "is not 0 or 1")
             if kind == "presence":
                 self._refuse(values > 1, "is not 0 or 1; use kind 'counts', transform 'presence'")
             return kind
-        if not not_counts.any():
+        if not any(_not_counts(values[rows]).any() for rows in _strips(values)):
             return "counts" if (values > 1).any() else "presence"
-        if not negative.any() and _look_like_evalues(values):
+        if not (values < 0).any() and _look_like_evalues(values):
             raise InputError(
                 "the values look like E-values, where 0 is the strongest hit and not an absence; "
                 "set kind to 'evalues' or 'scores'"
@@ -189,6 +207,22 @@ class Profiles:
             if policy is None:
                 self._refuse(missing, "is missing; set missing to 'absent' or 'drop'")
             self.values[missing] = 0
+
+
+def _strips(values: Floats) -> list[slice]:
+    """Slices of rows whose temporaries stay in the cache."""
+    step = 2**15 // values.shape[1] + 1
+    return [slice(start, start + step) for start in range(0, len(values), step)]
+
+
+def _not_counts(values: Floats) -> Flags:
+    return (values < 0) | (np.floor(values) < values)
+
+
+def _has_names_first(frame: Any) -> bool:
+    """Whether the frame was read without making the families its index."""
+    is_numbered = type(frame.index).__name__ == "RangeIndex"
+    return is_numbered and frame.shape[1] > 1 and frame.dtypes.iloc[0].kind in "OTU"
 
 
 def _as_table(values: Any) -> np.ndarray[Any, Any]:

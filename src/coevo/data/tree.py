@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from coevo.arrays import Flags, Floats, Indices
+from coevo.data.source import Source
 from coevo.errors import InputError, note, repeated, some
 
 
@@ -33,6 +34,8 @@ class Tree:
     >>> tree.rooted().to_newick()
     '(c:3.5,(a:1.0,b:2.0):1.5);'
     """
+
+    source: Source | None = None
 
     def __init__(
         self, parents: Iterable[int], lengths: Iterable[float], names: Iterable[str]

@@ -1,14 +1,113 @@
 """Reading alignments."""
 
+import re
+from collections.abc import Callable
+
 from coevo.data import Alignment
-from coevo.io.fasta import parse_fasta
-from coevo.io.files import FilePath, naming, read_text
+from coevo.data.codons import translated
+from coevo.errors import InputError, require_choice
+from coevo.io.names import Names, with_chosen_taxa
+from coevo.io.nexus import is_nexus
+from coevo.io.sequences import Records
+from coevo.io.sequences.clustal import parse_clustal
+from coevo.io.sequences.fasta import parse_fasta
+from coevo.io.sequences.nexus import parse_nexus
+from coevo.io.sequences.phylip import HEADER, parse_phylip
+from coevo.io.sequences.stockholm import parse_stockholm
+from coevo.io.sources import read_with
+from coevo.io.text import Readable, Text
+
+_PARSERS: dict[str, Callable[[Text], Records]] = {
+    "fasta": lambda text: parse_fasta(text.blocks(), has_inserts=False),
+    "a2m": lambda text: parse_fasta(text.blocks(), has_inserts=True),
+    "a3m": lambda text: parse_fasta(text.blocks(), has_inserts=True),
+    "stockholm": lambda text: parse_stockholm(text.blocks()),
+    "clustal": lambda text: parse_clustal(text.whole()),
+    "phylip": lambda text: parse_phylip(text.whole()),
+    "nexus": lambda text: parse_nexus(text.whole()),
+}
+FORMATS = tuple(_PARSERS)
+
+_CLUSTAL = re.compile(r"(?i)clustal|muscle|probcons|msaprobs|kalign|t-coffee|.*sequence alignment")
 
 
-def read_alignment(path: FilePath, kind: str | None = None) -> Alignment:
-    """Read aligned FASTA, A2M or A3M, compressed or not.
+def read_alignment(
+    path: Readable,
+    kind: str | None = None,
+    *,
+    format: str | None = None,
+    translate: bool = False,
+    genetic_code: int | None = None,
+    keep_taxa: Names = None,
+    drop_taxa: Names = None,
+) -> Alignment:
+    """Read FASTA, A2M, A3M, Stockholm, Clustal, PHYLIP or NEXUS, compressed or not.
 
-    `kind` is ``protein``, ``dna`` or ``rna``; by default it follows from the letters.
+    Parameters
+    ----------
+    path
+        A file's name, ``-`` for standard input, or an open file.
+    kind
+        ``protein``, ``dna`` or ``rna``. By default it follows from the letters.
+    format
+        By default it follows from the content. ``fasta`` keeps lower-case columns, and ``a2m`` and
+        ``a3m`` leave them out.
+    translate, genetic_code
+        Whether to read codons as protein, and by which of NCBI's codes (1).
+    keep_taxa, drop_taxa
+        Names, or a file that lists them.
+
+    Examples
+    --------
+    >>> from io import StringIO
+    >>> read_alignment(StringIO("2 6\\nfly ATGAAA\\nbee ATG---"), translate=True).sequences
+    ['MK', 'M-']
     """
-    with naming(path):
-        return Alignment(*parse_fasta(read_text(path)), kind)
+    options = {name: value for name, value in locals().items() if name != "path"}
+    return read_with(parse_alignment, path, options)
+
+
+def parse_alignment(
+    text: Text,
+    kind: str | None = None,
+    format: str | None = None,
+    translate: bool = False,
+    genetic_code: int | None = None,
+    keep_taxa: Names = None,
+    drop_taxa: Names = None,
+) -> Alignment:
+    if genetic_code is not None and not translate:
+        raise InputError("genetic_code needs translate")
+    if format is not None:
+        require_choice("format", format, FORMATS)
+        records = _PARSERS[format](text)
+    elif (found := alignment_format(text.head)) in ("fasta", "empty"):
+        records = parse_fasta(text.blocks())
+    elif found:
+        records = _PARSERS[found](text)
+    else:
+        first = text.head.strip().partition("\n")[0][:40]
+        raise InputError(f"not FASTA, Stockholm, Clustal, PHYLIP or NEXUS: it starts {first!r}")
+    alignment = Alignment(records.names, records.rows, kind, records.descriptions)
+    if records.with_inserts is not None:
+        alignment.remember_inserts(records.with_inserts)
+    alignment = with_chosen_taxa(alignment, keep_taxa, drop_taxa)
+    return (
+        translated(alignment, 1 if genetic_code is None else genetic_code)
+        if translate
+        else alignment
+    )
+
+
+def alignment_format(head: str) -> str | None:
+    if is_nexus(head):
+        return "nexus"
+    for found in re.finditer(r"\S[^\n]*", head):
+        line = found[0][:1000]
+        if re.match(r"(?i)#\s*stockholm|#=G[FSCR]\s", line):
+            return "stockholm"
+        if line.startswith(">"):
+            return "fasta"
+        if not line.startswith(("#", ";")):
+            return "phylip" if HEADER.match(line) else "clustal" if _CLUSTAL.match(line) else None
+    return "empty"

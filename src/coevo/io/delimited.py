@@ -2,11 +2,15 @@
 
 import csv
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from coevo.errors import InputError
+from coevo.io.text import Readable, opened
 
+MOST_LINES = 50 * 10**6
+
+_LINES_IN_A_CELL = 20
 _DELIMITERS = "\t;,| "
 _CONTENT = re.compile(r'[^\s;,|"]')
 
@@ -24,17 +28,49 @@ class Line(NamedTuple):
         if '"' not in text:
             cells = text.split(None if delimiter == " " else delimiter)
         else:
+            if len(text) > csv.field_size_limit():  # one cell may list thousands of genes
+                csv.field_size_limit(len(text))
             try:
                 cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
             except csv.Error as error:
-                raise InputError(f"line {self.number}: {error}") from None
-        return [cell.strip() for cell in cells]
+                raise self.refusal(str(error)) from None
+        return list(map(str.strip, cells))
+
+    def refusal(self, cause: str) -> InputError:
+        return InputError(f"line {self.number}: {cause}")
 
 
-def filled_lines(text: str) -> list[Line]:
-    """The lines that hold more than delimiters."""
-    lines = enumerate(text.split("\n"), 1)
-    return [Line(number, line) for number, line in lines if _CONTENT.search(line)]
+_GONE = Line(0, "")
+
+
+def numbered_lines(blocks: Iterable[str]) -> Iterator[tuple[int, str]]:
+    number = 0
+    for block in blocks:
+        start = 0
+        while start < len(block):  # find is several times faster than split on long lines
+            end, number = block.find("\n", start) % (len(block) + 1), number + 1
+            yield number, block[start:end]
+            start = end + 1
+        if number > MOST_LINES:
+            raise InputError(f"over the limit of {MOST_LINES:,} lines")
+
+
+def filled_lines(blocks: Iterable[str]) -> list[Line]:
+    """The lines that hold more than delimiters. A quoted cell's line breaks become blanks."""
+    lines = [Line(*each) for each in numbered_lines(blocks) if _CONTENT.search(each[1])]
+    unpaired = [k for k, line in enumerate(lines) if '"' in line.text and line.text.count('"') % 2]
+    for first, last in zip(unpaired[::2], unpaired[1::2], strict=False):
+        opening, closing = lines[first].text.replace('""', ""), lines[last].text.replace('""', "")
+        opens = opening.rpartition('"')[0][-1:] in "\t;," and not lines[first].is_comment
+        if opens and closing.partition('"')[2][:1] in "\t;," and last - first < _LINES_IN_A_CELL:
+            joined = " ".join(line.text for line in lines[first : last + 1])
+            lines[first : last + 1] = [Line(lines[first].number, joined)] + [_GONE] * (last - first)
+    return [line for line in lines if line is not _GONE] if unpaired else lines
+
+
+def read_lines(path: Readable) -> list[Line]:
+    with opened(path) as text:
+        return filled_lines(text.blocks())
 
 
 def sample_rows(lines: list[Line]) -> list[Line]:

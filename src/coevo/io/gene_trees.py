@@ -6,9 +6,9 @@ from pathlib import Path
 
 from coevo.data import Tree
 from coevo.errors import InputError
-from coevo.io.delimited import filled_lines
-from coevo.io.files import FilePath, naming, read_text
+from coevo.io.delimited import read_lines
 from coevo.io.newick import parse_newick
+from coevo.io.text import FilePath, naming
 from coevo.io.trees import read_tree
 
 _FILE_ENDING = re.compile(
@@ -27,7 +27,7 @@ def read_gene_trees(path: FilePath) -> dict[str, list[Tree]]:
             trees[_FILE_ENDING.sub("", file.name, count=1)].append(read_tree(file))
         return dict(trees)
     with naming(path):
-        for line in filled_lines(read_text(path)):
+        for line in read_lines(path):
             family, bracket, rest = line.text.partition("(")
             if line.is_comment or not (bracket or trees or family.rstrip().endswith(";")):
                 continue  # a heading

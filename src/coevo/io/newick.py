@@ -5,16 +5,17 @@ from math import nan
 
 from coevo.data import Tree
 from coevo.errors import InputError
+from coevo.io.nexus import QUOTED, commands, unquoted
 
-_QUOTED = r"'(?:[^']|'')*'|\"[^\"]*\""
-_COMMENT = r"\[[^\]]*\]"
+MOST_NODES = 5 * 10**6
+DEEPEST = 10**6
+
+_COMMENT = r"\[[^\]]*+\]"
 _TOKEN = re.compile(
-    rf"\s*(?:([(),;])|({_QUOTED})|{_COMMENT}|:(?:\s|{_COMMENT})*([^\s(),:;\[]*)|([^(),:;\[\]]+)|(.))"
+    rf"\s*+(?:([(),;])|({QUOTED})|{_COMMENT}|:(?:\s|{_COMMENT})*+([^\s(),:;\[]*)|([^(),:;\[\]]+)|(.))"
 )
-
-
-def _unquoted(label: str) -> str:
-    return label[1:-1].replace("''", "'") if label[:1] in ("'", '"') else label
+_WORD = re.compile(rf"{QUOTED}|[^\s,]+")
+_LISTS = ("translate", "taxlabels")
 
 
 def parse_newick(text: str, translation: dict[str, str] | None = None) -> Tree:
@@ -38,6 +39,8 @@ def parse_newick(text: str, translation: dict[str, str] | None = None) -> Tree:
             raise refuse("an unpaired quote or bracket")
         if node < 0:
             node = len(parents)
+            if node >= MOST_NODES or len(open_nodes) > DEEPEST + 1:
+                raise refuse(f"over the limit of {MOST_NODES:,} nodes or {DEEPEST:,} levels")
             parents.append(open_nodes[-1])
             lengths.append(nan)
             names.append("")
@@ -53,7 +56,7 @@ def parse_newick(text: str, translation: dict[str, str] | None = None) -> Tree:
         elif lengths[node] == lengths[node] or (length is None and names[node]):
             raise refuse(f"a missing comma or quote before {token[0].strip()[:30]!r}")
         elif length is None:
-            names[node] = _unquoted(quoted) if quoted else bare.strip().replace("\n", "")
+            names[node] = unquoted(quoted) if quoted else bare.strip().replace("\n", "")
         else:
             try:
                 lengths[node] = float(length)
@@ -74,16 +77,19 @@ def parse_newick(text: str, translation: dict[str, str] | None = None) -> Tree:
 
 
 def parse_nexus_tree(text: str) -> Tree:
-    plain = re.sub(rf"({_QUOTED})|{_COMMENT}", r"\1", text)
     translation: dict[str, str] = {}
+    numbered: dict[str, str] = {}
     trees = []
-    for command in re.findall(rf"(?:{_QUOTED}|[^;])+", plain):
-        keyword, *rest = command.split(None, 1) or [""]
-        if keyword.lower() == "translate" and rest:
-            entries = re.findall(rf"([^\s,]+)\s+({_QUOTED}|[^\s,]+)", rest[0])
-            translation = {key: _unquoted(name) for key, name in entries}
-        elif keyword.lower() in ("tree", "utree"):
-            trees.append(command.partition("=")[2])
+    for _, keyword, rest in commands(text):
+        words = [unquoted(word) for word in _WORD.findall(rest)] if keyword in _LISTS else []
+        if keyword == "translate":
+            if len(words) % 2:
+                raise InputError("the translate table must have a key and a name in each entry")
+            translation = dict(zip(words[::2], words[1::2], strict=True))
+        elif keyword == "taxlabels" and not any(map(str.isdecimal, words)):
+            numbered = {str(number): name for number, name in enumerate(words, 1)}
+        elif keyword in ("tree", "utree"):
+            trees.append(rest[rest.rfind("=", 0, max(rest.find("("), 0)) + 1 :])
     if len(trees) != 1:
         raise InputError("more than one tree" if trees else "no tree in this NEXUS file")
-    return parse_newick(trees[0], translation)
+    return parse_newick(trees[0], translation or numbered)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from coevo.errors import InputError, note
-from coevo.io.delimited import choose_delimiter, filled_lines, sample_rows
-from coevo.io.files import FilePath, naming, read_text
+from coevo.io.delimited import choose_delimiter, read_lines, sample_rows
+from coevo.io.text import FilePath, naming
 
 Pair = tuple[str, str]
 
@@ -36,7 +36,7 @@ def _read_rows(path: FilePath, labels: Sequence[int | str]) -> list[tuple[Pair, 
         return sum(cell in known for cell in cells)
 
     with naming(path):
-        lines = filled_lines(read_text(path))
+        lines = read_lines(path)
         delimiter = choose_delimiter(sample_rows(lines), count_known)
         pairs: list[tuple[Pair, str]] = []
         label_column = None

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from coevo.arrays import Floats, Indices
 from coevo.errors import InputError
-from coevo.io.files import FilePath, format_suffix, require_writable, writing
-from coevo.io.numbers import is_number
+from coevo.io.files import format_suffix, require_writable, writing
+from coevo.io.tables.numbers import is_number
+from coevo.io.text import FilePath
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,14 +1,25 @@
 """Reading trees."""
 
-import re
-
 from coevo.data import Tree
-from coevo.io.files import FilePath, naming, read_text
 from coevo.io.newick import parse_newick, parse_nexus_tree
+from coevo.io.nexus import is_nexus
+from coevo.io.sources import read_with
+from coevo.io.text import Readable, Text
+
+MOST_TEXT = 250 * 10**6
 
 
-def read_tree(path: FilePath) -> Tree:
-    """Read the one tree of a Newick or NEXUS file, compressed or not."""
-    with naming(path):
-        text = read_text(path)
-        return parse_nexus_tree(text) if re.match(r"(?i)\s*#NEXUS", text) else parse_newick(text)
+def read_tree(path: Readable) -> Tree:
+    """Read the one tree of a Newick or NEXUS file, compressed or not.
+
+    Examples
+    --------
+    >>> from io import StringIO
+    >>> read_tree(StringIO("(fly:2, ('honey bee':1, ant:1)95:1);")).tips
+    ['fly', 'honey bee', 'ant']
+    """
+    return read_with(_parse, path, {})
+
+
+def _parse(text: Text) -> Tree:
+    return (parse_nexus_tree if is_nexus(text.head) else parse_newick)(text.whole(MOST_TEXT))

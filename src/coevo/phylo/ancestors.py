@@ -12,7 +12,7 @@ from coevo.data.alphabets import letters_of
 from coevo.data.convert import as_data, as_tree
 from coevo.data.matching import Root, describe_root, match
 from coevo.errors import repeated
-from coevo.io.numbers import is_number
+from coevo.io.tables.numbers import is_number
 from coevo.phylo.characters import characters_of
 from coevo.phylo.fitting import Fit, fit_process
 from coevo.phylo.layout import Layout

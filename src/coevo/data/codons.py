@@ -1,0 +1,62 @@
+"""Reading a codon alignment as protein."""
+
+import numpy as np
+
+from coevo.data.alignment import Alignment
+from coevo.data.alphabets import SYMBOLS, state_table
+from coevo.errors import InputError, note
+
+
+def translated(alignment: Alignment, genetic_code: int) -> Alignment:
+    """A column for each codon, under the NCBI genetic code of that number."""
+    from Bio.Data.CodonTable import generic_by_id
+
+    if genetic_code not in generic_by_id:
+        known = ", ".join(map(str, generic_by_id))
+        raise InputError(f"unknown genetic code {genetic_code!r}; choose from {known}")
+    if alignment.kind == "protein":
+        raise InputError("translate needs nucleotides, but the sequences are protein")
+    if alignment.lacks_inserts:
+        raise InputError("translate needs every column, but this file marks some as insertions")
+    if alignment.shape[1] % 3:
+        raise InputError(
+            f"translate needs whole codons, but there are {alignment.shape[1]} columns"
+        )
+    states, shape = state_table(SYMBOLS)[alignment.columns], (len(SYMBOLS),) * 3
+    codons = (states[::3].astype(np.int16) * shape[0] + states[1::3]) * shape[0] + states[2::3]
+    residues = np.zeros(np.prod(shape), np.uint8)
+    residues[codons] = 1
+    for code in np.flatnonzero(residues):
+        codon = "".join(SYMBOLS[k] for k in np.unravel_index(code, shape))
+        residues[code] = ord(_residue(codon.replace("U", "T"), genetic_code))
+    protein = alignment.with_columns(residues[codons])
+    protein.kind, protein.is_translated = "protein", True
+    _check_frame(protein)
+    return protein
+
+
+def _residue(codon: str, genetic_code: int) -> str:
+    from Bio.Data.CodonTable import ambiguous_dna_by_id, unambiguous_dna_by_id
+
+    if codon == "---":
+        return "-"
+    try:
+        residue: str = ambiguous_dna_by_id[genetic_code].forward_table[codon]
+    except Exception:  # Biopython has two error types for a codon that is no one residue
+        return "*" if codon in unambiguous_dna_by_id[genetic_code].stop_codons else "X"
+    return residue
+
+
+def _check_frame(protein: Alignment) -> None:
+    """A wrong frame or code shows as stops inside most sequences."""
+    filled = protein.columns != ord("-")
+    stops = protein.columns == ord("*")
+    stops[len(filled) - 1 - filled[::-1].argmax(axis=0), np.arange(filled.shape[1])] = False
+    if stops.any():
+        row, site = np.argwhere(stops.T)[0]
+        found = (
+            f"{stops.sum():,} stop codon(s), first in {protein.names[row]!r} at codon {site + 1}"
+        )
+        if stops.any(axis=0).mean() > 0.5 and stops.any(axis=1).sum() > 1:
+            raise InputError(f"{found}; check the reading frame and the genetic code")
+        note(f"read as missing: {found}")

@@ -1,0 +1,11 @@
+"""Where data came from."""
+
+from typing import Any, NamedTuple
+
+
+class Source(NamedTuple):
+    """The file, the reader's options that were set, and what the reader noted."""
+
+    path: str
+    options: dict[str, Any]
+    notes: list[str]

@@ -1,0 +1,80 @@
+"""FASTA, and its relatives A2M and A3M, in which lower case marks insertions."""
+
+from collections.abc import Iterable
+from itertools import compress
+
+import numpy as np
+
+from coevo._core.text import split_fasta
+from coevo.data.rows import MARKS_INSERT, Rows
+from coevo.errors import InputError, note
+from coevo.io.sequences import Records
+
+MOST_SEQUENCES = 20 * 10**6
+
+# HH-suite writes these as records among the sequences.
+_ANNOTATIONS = {"ss_pred", "ss_conf", "ss_dssp", "sa_dssp"}
+
+
+def parse_fasta(blocks: Iterable[str], has_inserts: bool | None = None) -> Records:
+    """A name is its header's first word. By default the rows show whether case marks insertions."""
+    headers, rows = _split(blocks)
+    words = [header.split(None, 1) for header in headers]
+    if not all(words):
+        raise InputError(f"record {words.index([]) + 1} has no name")
+    names = [own[0] for own in words]
+    if not _ANNOTATIONS.isdisjoint(names):
+        kept = [name not in _ANNOTATIONS for name in names]
+        symbols = rows.symbols[np.repeat(kept, rows.lengths)]
+        rows = Rows(symbols, np.cumsum(np.append(0, rows.lengths[kept])))
+        names, words = list(compress(names, kept)), list(compress(words, kept))
+    descriptions = [own[1] if len(own) > 1 else "" for own in words]
+    matched = rows.without(MARKS_INSERT) if has_inserts else None
+    if has_inserts is None:
+        matched = _without_evident_inserts(rows)
+    if matched is None:
+        return Records(names, rows, descriptions)
+    return Records(names, matched, descriptions, rows)
+
+
+def _split(blocks: Iterable[str]) -> tuple[list[str], Rows]:
+    headers: list[str] = []
+    parts, starts, size = [np.empty(0, np.uint8)], [], 0
+    for block in blocks:
+        text = block.replace("\N{NO-BREAK SPACE}", " ").encode(errors="replace")
+        symbols, lines = np.empty(len(text), np.uint8), np.empty(len(text), np.uint8)
+        own_starts = np.empty(len(text), np.int64)
+        n_symbols, n_header, n_records = split_fasta(text, symbols, lines, own_starts)
+        if not headers and (own_starts[0] if n_records else n_symbols):
+            shown = symbols[: min(own_starts[0] if n_records else n_symbols, 30)].tobytes()
+            raise InputError(
+                f"not FASTA: expected '>' and a name before {shown.decode(errors='replace')!r}"
+            )
+        headers += lines[:n_header].tobytes().decode().split("\n")[1:]
+        if len(headers) > MOST_SEQUENCES:
+            raise InputError(f"over the limit of {MOST_SEQUENCES:,} sequences")
+        parts.append(symbols[:n_symbols])
+        starts.append(own_starts[:n_records] + size)
+        size += n_symbols
+    return headers, Rows(np.concatenate(parts), np.concatenate([*starts, [size]]))
+
+
+def _without_evident_inserts(rows: Rows) -> Rows | None:
+    if not len(rows.symbols):
+        return None
+    if rows.is_rectangular:
+        # In A2M a column is an insertion in every row. Otherwise '.' is a gap, and case is style.
+        marks = MARKS_INSERT[rows.matrix[0]]
+        if marks.all() or not marks.any() or (MARKS_INSERT[rows.matrix] != marks).any():
+            return None
+        if (dots := rows.matrix[:, marks] == ord(".")).all() or not dots.any():
+            return None
+    matched = rows.without(MARKS_INSERT)
+    if not matched.is_rectangular:
+        # A damaged A3M file is better described by the rows that break its rule.
+        agreeing = [
+            np.unique(each.lengths, return_counts=True)[1].max() for each in (matched, rows)
+        ]
+        return matched if agreeing[0] > agreeing[1] and matched.lengths.all() else None
+    note(f"read as {'A2M' if rows.is_rectangular else 'A3M'}: lower-case insertions are left out")
+    return matched

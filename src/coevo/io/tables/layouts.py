@@ -1,0 +1,96 @@
+"""Which columns of a grid are species, and what its cells hold, in each program's output."""
+
+import re
+from typing import NamedTuple
+
+from coevo.errors import InputError
+from coevo.io.tables.numbers import is_missing, is_number
+
+LAYOUTS = ("table", "orthofinder", "roary", "panaroo", "cafe", "count")
+
+# Without blanks and punctuation, which R turns into dots.
+_ROARY_COLUMNS = {
+    *"nonuniquegenename annotation noisolates nosequences avgsequencesperisolate qc".split(),
+    *"genomefragment orderwithinfragment accessoryfragment accessoryorderwithfragment".split(),
+    *"mingroupsizenuc maxgroupsizenuc avggroupsizenuc".split(),
+}
+_DESCRIBING = {
+    *"desc description annotation function product symbol name genename cat category".split(),
+    *"definition notes comment comments".split(),
+}
+
+
+class Layout(NamedTuple):
+    """Places in a row: the family's name, and the species from `first` up to `end`."""
+
+    name: int
+    first: int
+    end: int
+    gene_separators: str = ""
+    """What parts the genes that a cell lists. Without it, cells are numbers."""
+
+    annotations: tuple[str, ...] = ()
+    """Columns of text that no program's layout accounts for."""
+
+
+def program_layout(header: list[str], rows: list[list[str]], format: str | None) -> Layout | None:
+    """The layout of a known program that wrote this header, if any did."""
+    keys, end = [re.sub(r"[^a-z0-9]", "", cell.lower()) for cell in header[:20]], len(header)
+    if format == "table" or end < 2:
+        return None
+    if keys[1] == "nonuniquegenename" or format in ("roary", "panaroo"):
+        first = 1 + max((k for k, key in enumerate(keys) if key in _ROARY_COLUMNS), default=0)
+        return Layout(0, first, end, "\t;" if first > 1 else "")
+    if keys[:3] == ["hog", "og", "genetreeparentclade"]:
+        return Layout(0, 3, end, ",")
+    is_cafe = keys[0] in ("desc", "description", "familydesc")
+    if format == "cafe" or (is_cafe and keys[1] in ("familyid", "id", "family")):
+        return Layout(1, 2, end)
+    cells = [cell for row in rows for cell in row[1:end] if not is_missing(cell)]
+    if cells and all(_is_text(cell) for cell in cells):
+        if keys[0] == "geneid" and all(key.startswith("ncbi") for key in keys[1:]):
+            return Layout(0, 1, end, "#")
+        # Its older releases leave the first cell empty.
+        is_numbered = all(re.fullmatch(r"OG\d+", row[0]) for row in rows)
+        if keys[0] == "orthogroup" or is_numbered or format == "orthofinder":
+            return Layout(0, 1, end, ",")
+    return None
+
+
+def plain_layout(header: list[str], rows: list[list[str]]) -> Layout:
+    """Names first. Columns of text before or after the numbers describe the family."""
+
+    def describes(column: int) -> bool:
+        cells = [row[column] for row in rows if column < len(row) and not is_missing(row[column])]
+        if re.sub(r"[^a-z]", "", header[column].lower()) in _DESCRIBING:
+            return not cells or any(map(_is_text, cells))
+        # A few words that repeat are values in disguise, and one odd cell is a mistake.
+        return len(set(cells)) > 2 and all(map(_is_text, cells))
+
+    first, end = 1, len(header)
+    while first < end and describes(first):
+        first += 1
+    while end > first and describes(end - 1):
+        end -= 1
+    if first == end > 1:
+        raise InputError(
+            f"no column holds numbers: {header[1]!r} has {rows[0][1][:40]!r}. "
+            "If the cells list genes, set format to 'orthofinder'"
+        )
+    return Layout(0, first, end, "", (*header[1:first], *header[end:]))
+
+
+def count_genes(cell: str, separators: str) -> int:
+    if separators == "#":  # PhyloProfile's one ortholog, followed by its scores
+        return not is_missing(cell.partition("#")[0])
+    if is_missing(cell):
+        return 0
+    for separator in separators[1:]:
+        cell = cell.replace(separator, separators[0])
+    if separators[0] not in cell:
+        return 1
+    return sum(1 for gene in cell.split(separators[0]) if gene.strip())
+
+
+def _is_text(cell: str) -> bool:
+    return not is_number(cell) and not re.fullmatch(r"[-+0-9][-+0-9.,%' ]*", cell)

@@ -1,0 +1,161 @@
+"""Gene families as programs write them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import coevo
+from coevo import InputError, InputWarning, read_profiles
+from coevo.io.tables.hits import USUAL_COLUMNS
+
+pytestmark = pytest.mark.filterwarnings("ignore::coevo.InputWarning")
+
+FILES = """orthofinder/Orthogroups.GeneCount.tsv orthofinder/Orthogroups.tsv orthofinder/N0.tsv
+orthofinder/Orthogroups.GeneCount.csv roary/gene_presence_absence.Rtab
+roary/gene_presence_absence.csv panaroo/gene_presence_absence.csv
+panaroo/gene_presence_absence_roary.csv cafe/mammal_gene_families.txt phyloprofile/test.main.long
+orthomcl/groups.txt hits/blastp.tab hits/diamond.tsv eggnog/NOG.members.tsv count/arc269.txt
+scores/Fungi_Bitscores""".split()
+
+
+@pytest.fixture
+def inputs(shared):
+    return shared / "inputs/profiles"
+
+
+def hit(query, subject, evalue, bits):
+    return f"{query}\t{subject}\t90.5\t9\t1\t0\t1\t9\t1\t9\t{evalue}\t{bits}\n"
+
+
+HITS = hit("x", "A|1", 1e-9, 50) + hit("y", "B|2", 0.0, 900) + hit("x", "A|3", 1e-20, 70)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_real_files(inputs, name):
+    options = {
+        "hits/blastp.tab": {"species_map": inputs / "hits/blastp.species.tsv"},
+        "scores/Fungi_Bitscores": {"missing": "absent"},
+    }
+    profiles = read_profiles(inputs / name, **options.get(name, {}))
+    values = pd.DataFrame(profiles.values, profiles.families, profiles.species)
+    expected = pd.read_table(inputs / "shapes.tsv", index_col=0).loc[name].tolist()
+    found = [*profiles.shape, np.count_nonzero(values), profiles.values.sum()]
+    assert found == pytest.approx(expected)
+    cells = pd.read_table(inputs / "cells.tsv", dtype=str).query("file == @name")
+    assert len(cells) >= 3
+    for _, family, species, value in cells.itertuples(index=False):
+        assert values.loc[family, species] == float(value.replace("missing", "0"))
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("hits/blastp.tab", "give species_map"),
+        ("hits/blastp-custom-columns.tab", "9 columns are not the usual 12"),
+        ("scores/Fungi_Bitscores", "'NP_001018030.1', species 'K_waltii': the value is missing"),
+    ],
+)
+def test_real_files_that_need_an_option(inputs, name, message):
+    with pytest.raises(InputError, match=message):
+        read_profiles(inputs / name)
+
+
+def test_real_hits_with_chosen_columns(inputs):
+    path = inputs / "hits/blastp-custom-columns.tab"
+    rows = [line.split() for line in path.read_text().splitlines()]
+    profiles = read_profiles(
+        path,
+        species_map={row[1]: "second" for row in rows},
+        hit_columns="6 qseqid sseqid qlen slen length nident pident evalue bitscore",
+    )
+    assert profiles.values[:2, 0].tolist() == [196, 270]
+
+
+def test_cafe_matches_its_tree(inputs):
+    tree = coevo.read_tree(inputs / "cafe/mammals_tree.txt")
+    profiles = read_profiles(inputs / "cafe/mammal_gene_families.txt", tree=tree)
+    assert sorted(profiles.species) == sorted(tree.tips)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        HITS,
+        HITS.replace("\t", ","),
+        "# BLASTP 2.16\n# 2 hits found\n" + HITS.replace("\ny", "\n\n# Query: y\ny"),
+        "\t".join(USUAL_COLUMNS) + "\n" + HITS,
+        HITS.replace("\n", '\tan 5" extra title\n'),
+    ],
+)
+def test_forms_of_hits(file, content):
+    profiles = read_profiles(file(content))
+    assert (profiles.families, profiles.species, profiles.kind) == (
+        ["x", "y"],
+        ["A", "B"],
+        "scores",
+    )
+    assert profiles.values.tolist() == [[70, 0], [0, 900]]
+    evalues = read_profiles(file(content), "evalues").values
+    np.testing.assert_array_equal(evalues, [[1e-20, np.nan], [np.nan, 0]])
+
+
+def test_a_genome_without_hits_is_kept(file):
+    species = file("genome,protein\nA,A|1\nA,A|3\nB,B|2\nC,c\n", "map.csv")
+    profiles = read_profiles(file(HITS), "presence", species_map=species)
+    assert profiles.values.tolist() == [[1, 0, 0], [0, 1, 0]]
+
+
+def test_hits_stream_and_errors_keep_their_line(file, monkeypatch):
+    monkeypatch.setattr("coevo.io.text._BLOCK", 100)
+    monkeypatch.setattr("coevo.io.tables.hits._BATCH", 300)
+    assert read_profiles(file(HITS * 50)).values.tolist() == [[70, 0], [0, 900]]
+    with pytest.raises(InputError, match=r"line 151: 3 columns, not 12; .* cut short"):
+        read_profiles(file(HITS * 50 + "x\tA|1\t9"))
+    with pytest.raises(InputError, match="line 151: 'nan' is not a bit score"):
+        read_profiles(file(HITS * 50 + hit("x", "A|1", 0, "nan")))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Orthogroup;A;B\nx;a1, a2;\ny;a3;b1\n",
+        'My groups,,\nOrthogroup,A,B\nx,"a1, a2",\ny,a3,b1\n',
+        'Gene,Non.unique.Gene.name,Annotation,A,B\nx,,"two\nlines, here",a1;a2,\ny,,,a3,b1\n',
+        "FAMILYDESC\tFAMILY\tA\tB\n\tx\t2\t0\nkinase\ty\t1\t1\n",
+        "family,A,B,description\nx,2,0,a kinase\ny,1,1,\n",
+        "geneID,ncbiID,orthoID\nx,A,1\nx,A,2\nx,A,2\nx,B,NA\ny,A,3\ny,B,4\n",
+        "x: A|1 A|2\ny: A|3 B|1\n",
+    ],
+)
+def test_layouts(file, content):
+    profiles = read_profiles(file(content))
+    assert (profiles.families, profiles.species) == (["x", "y"], ["A", "B"])
+    assert profiles.values.tolist() == [[2, 0], [1, 1]]
+
+
+def test_wide_phyloprofile_and_later_eggnog(file):
+    wide = "geneID\tncbi1\tncbi2\nx\tp#0.9#1\tNA#NA#0.5\ny\tNA\tq#1#1\n"
+    assert read_profiles(file(wide)).values.tolist() == [[1, 0], [0, 1]]
+    later = "2\tx\t2\t1\t7.a.1,7.b\t7\n2\ty\t2\t2\t7.c,9.d\t7,9\n"
+    assert read_profiles(file(later)).values.tolist() == [[2, 0], [1, 1]]
+
+
+def test_words_are_not_taken_for_genes(file):
+    with pytest.raises(InputError, match="'present' is not a number"):
+        read_profiles(file("family,A,B\nx,present,absent\ny,absent,absent\n"))
+
+
+def test_genomes_as_rows(file):
+    path = file("genome,x,y\nA,1,0\nB,2,\nC,0,1\n")
+    tree = coevo.read_tree(file("(A:1,B:1,C:1);", "tree.nwk"))
+    with pytest.warns(InputWarning, match="rows are the tree's tips"):
+        profiles = read_profiles(path, missing="drop", tree=tree)
+    assert (profiles.families, profiles.values.tolist()) == (["x"], [[1, 2, 0]])
+    assert read_profiles(path, transpose=True, drop_taxa="B").values.tolist() == [[1, 0], [0, 1]]
+    unturned = read_profiles(path, missing="absent")
+    assert coevo.score(unturned, "pearson", tree).columns == ["x", "y"]
+
+
+def test_a_table_too_large_to_hold_is_refused(file):
+    with pytest.raises(InputError, match="over the limit of 4,000,000,000 cells"):
+        read_profiles(file("".join(f"g{k}: s{k}|1\n" for k in range(70_000))))
