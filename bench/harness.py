@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 DATA = Path(os.environ.get("COEVO_SHARED", Path(__file__).parents[2] / "shared")) / "data"
 CASES = {}
+COEVO = [sys.executable, "-m", "coevo"]
 
 
 class Unavailable(Exception):

@@ -6,22 +6,15 @@ from importlib import import_module
 
 os.environ["NUMBA_NUM_THREADS"] = "1"  # cogent3 and dcor, before either is imported
 
+MODULES = "reading sites profiles trees families significance papers batches commands gpu".split()
+
 
 def main(wanted):
     from harness import CASES, Unavailable
 
     from coevo import _core
 
-    for module in [
-        "reading",
-        "sites",
-        "profiles",
-        "trees",
-        "families",
-        "significance",
-        "papers",
-        "gpu",
-    ]:
+    for module in MODULES:
         import_module(module)
     if unknown := set(wanted) - set(CASES):
         sys.exit(f"no case {', '.join(unknown)}; choose from {', '.join(CASES)}")

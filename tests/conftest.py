@@ -8,6 +8,8 @@ from coevo import _core
 from coevo.cli import main
 
 SHARED = Path(os.environ.get("COEVO_SHARED", Path(__file__).parents[2] / "shared"))
+EXAMPLES = Path(__file__).parent / "data"
+"""A small simulated protein, and simulated genomes."""
 
 
 def pytest_addoption(parser):
@@ -16,6 +18,11 @@ def pytest_addoption(parser):
 
 def lacking(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    os.environ["COEVO_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(scope="session")

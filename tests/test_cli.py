@@ -6,9 +6,9 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import EXAMPLES
 
 import coevo
-from coevo.cli.demo import EXAMPLES
 
 PROTEIN, GENOMES = EXAMPLES / "protein.fasta", EXAMPLES / "genomes.tsv"
 
@@ -22,8 +22,10 @@ def run(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, **options)
 
 
-def test_demo_finds_the_planted_pairs(cli):
+def test_demo_finds_the_planted_pairs_and_reports(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     assert cli("demo").stdout.count("Found 5 of the 5 planted pairs") == 2
+    assert (tmp_path / "coevo-demo.html").read_text("utf-8").count("<article>") == 2
 
 
 def test_methods_are_listed(cli):
@@ -75,7 +77,7 @@ def test_output_formats(cli, tmp_path, name, read):
     cli("profiles", GENOMES, "-o", tmp_path / name)
     expected = coevo.score(coevo.read_profiles(GENOMES)).to_frame()
     pd.testing.assert_frame_equal(read(tmp_path / name), expected)
-    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert {path.name for path in tmp_path.iterdir()} - {f"{name}.json"} == {name}
 
 
 def test_matrix_output(cli, tmp_path):
@@ -97,11 +99,11 @@ def test_names_stay_text(tmp_path):
 
 
 def test_a_failed_write_leaves_the_old_file(cli, file, monkeypatch):
-    def fail(table, stream):
+    def fail(tables, stream, *_):
         stream.write(b"half")
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("coevo.io.results.write_delimited", fail)
+    monkeypatch.setattr("coevo.results.saving.write_batches", fail)
     old = file("old", "out.tsv")
     assert "No space left" in cli("sites", PROTEIN, "-o", old, status=1).stderr
     assert old.read_text() == "old"
@@ -129,7 +131,7 @@ def test_refusals(cli, flags, message):
 
 def test_standard_input_and_notes():
     result = run("sites", "-", "-m", "mi", input=">a\nAD\n>a\nCE\n")
-    assert result.stdout == "a\tb\tscore\tz\n1\t2\t1\tnan\n"
+    assert result.stdout == "a\tb\tscore\tz\n1\t2\t1.0\tnan\n"
     assert result.stderr == "Note: repeated sequence names, all kept: 'a'\n"
 
 
@@ -147,7 +149,7 @@ def test_a_terminal_gets_a_preview():
 
 
 def test_the_cpu_level_can_be_forced(level):
-    program = "import coevo; print(coevo._core.counts.__name__)"
+    program = "import coevo._core; print(coevo._core.counts.__name__)"
     name = subprocess.check_output(
         [sys.executable, "-c", program], env=os.environ | {"COEVO_CPU": level}
     )

@@ -1,13 +1,24 @@
 import doctest
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
 import coevo
 
-MODULES = sorted({getattr(coevo, name).__module__ for name in coevo.__all__})
+PACKAGE = Path(coevo.__file__).parent
+WITH_EXAMPLES = [
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
+    for path in sorted(PACKAGE.rglob("*.py"))
+    if ">>> " in path.read_text("utf-8")
+]
 
 
-@pytest.mark.parametrize("name", MODULES)
+@pytest.mark.parametrize("name", WITH_EXAMPLES)
 def test_examples(name):
-    assert doctest.testmod(import_module(name), extraglobs={"coevo": coevo}).failed == 0
+    failed, attempted = doctest.testmod(import_module(name), extraglobs={"coevo": coevo})
+    assert attempted and not failed
+
+
+def test_every_public_name_loads():
+    assert all(getattr(coevo, name) for name in coevo.__all__)

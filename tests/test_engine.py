@@ -186,12 +186,32 @@ def test_a_matrix_that_cannot_fit_is_refused():
         coevo.score(coevo.Alignment("ab", ["A" * 2_000_000, "E" * 2_000_000]))
 
 
-def test_container_limits_are_respected(tmp_path, monkeypatch):
-    monkeypatch.setattr(machine, "_CGROUP", tmp_path)
-    (tmp_path / "cpu.max").write_text("50000 100000\n")
-    (tmp_path / "memory.max").write_text("1000\n")
+@pytest.mark.parametrize(
+    ("membership", "files"),
+    [
+        ("0::/", {"cpu.max": "50000 100000", "memory.max": "1000"}),
+        (
+            "0::/job/step",
+            {"job/cpu.max": "9 10", "job/memory.max": "9", "job/step/memory.max": "max"},
+        ),
+        (
+            "4:memory:/job\n3:cpu,cpuacct:/",
+            {
+                "memory/job/memory.limit_in_bytes": "1000",
+                "cpu,cpuacct/cpu.cfs_quota_us": "50000",
+                "cpu,cpuacct/cpu.cfs_period_us": "100000",
+            },
+        ),
+    ],
+)
+def test_container_and_job_limits_are_respected(tmp_path, monkeypatch, membership, files):
+    monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "cgroup")
+    for name, text in (files | {"cgroup": membership}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
     assert machine.default_threads() == 1
-    assert machine.available_memory() < 1000
+    assert not machine.fits(10**8)
 
 
 def test_long_work_shows_a_bar(job, monkeypatch, capsys):

@@ -11,14 +11,13 @@ import cpu_cuda
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import lacking
+from conftest import EXAMPLES, lacking
 from cpu_cuda.devices import Card
 from tree_twins import as_alignment, random_tree
 from twins import assert_close, awkward_rows, from_columns, random_columns
 
 import coevo
 from coevo import InputError, Profiles
-from coevo.cli.demo import EXAMPLES
 from coevo.kernels import Counts, Distance, Kernel
 
 SOURCES = sorted(path.stem for path in (Path(coevo.__file__).parent / "gpu").glob("*.cu"))

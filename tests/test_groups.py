@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import EXAMPLES
 from twins import assert_close, from_columns, random_columns
 
 import coevo
 from coevo import InputError
-from coevo.cli.demo import EXAMPLES
 from coevo.methods import Job
 from coevo.methods.sites.comap import CoMap
 from coevo.workers import Workers

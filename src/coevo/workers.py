@@ -77,7 +77,7 @@ class Workers:
             return outcome
 
         try:
-            with _one_blas_thread():
+            with one_blas_thread():
                 yield count
         finally:
             self.progress = shown
@@ -145,7 +145,7 @@ _blas_limits: list[Any] = []
 
 
 @contextmanager
-def _one_blas_thread() -> Iterator[None]:
+def one_blas_thread() -> Iterator[None]:
     """The limit is process-wide, so the last of several overlapping runs restores it."""
     with _blas_lock:
         _blas_limits.append(_blas().limit(limits=1))

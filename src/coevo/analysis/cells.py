@@ -6,8 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from coevo.arrays import Floats, Indices
+from coevo.phylo.parsimony import LEAST_CHANGES
 
-LEAST_CHANGES = 2
 UNCLASSED = -1
 
 _PAIRS_PER_CELL = 20_000

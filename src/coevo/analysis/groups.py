@@ -5,18 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from coevo.analysis.network import modules, network
 from coevo.arrays import Floats
 from coevo.engine.pairs import rounded
-from coevo.engine.result import Scores
 from coevo.errors import InputError, require_choice, require_count
-from coevo.io.results import Columns, Named, as_frame
+from coevo.io.columns import Columns, Named, as_frame
 from coevo.machine import require_memory
+from coevo.results.network import GROUPINGS, modules, network
+from coevo.results.scores import Scores
 
 if TYPE_CHECKING:
     import pandas as pd
-
-GROUPINGS = ("cliques", "modules", "clusters")
 
 Found = list[tuple[list[int], float]]
 """Each group's characters, by position, and its score."""
@@ -51,7 +49,8 @@ def groups(
     frame = as_frame(
         _table(scores, found) | _p_column(scores, found, grouping, max_size, null_sets)
     )
-    frame["members"] = [tuple(scores.columns[k] for k in members) for members, _ in found]
+    labels: Any = scores.names if scores.selection.split else scores.labels
+    frame["members"] = [tuple(labels[k] for k in members) for members, _ in found]
     return frame
 
 
@@ -78,13 +77,20 @@ def find_groups(
 
 
 def _table(scores: Scores, found: Found) -> Columns:
+    labels = scores.names if scores.selection.split else list(map(str, scores.labels))
     table: Columns = {
-        "members": Named.of(",".join(str(scores.columns[k]) for k in group) for group, _ in found),
+        "members": Named.of(",".join(labels[k] for k in group) for group, _ in found),
         "size": np.array([len(group) for group, _ in found], np.int64),
         "score": np.array([score for _, score in found]),
     }
     for name, values in scores.traits.items():
         table[f"least_{name}"] = np.array([values[group].min() for group, _ in found])
+    if scores.captions.aliases:
+        table["residues"] = Named.of(",".join(scores.names[k] for k in group) for group, _ in found)
+    if texts := scores.captions.columns.get("description"):
+        table["descriptions"] = Named.of(
+            " | ".join(texts[k] or "" for k in own) for own, _ in found
+        )
     return table
 
 

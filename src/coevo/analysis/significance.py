@@ -3,34 +3,63 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from coevo.analysis.calibration import Calibration, p_values, q_values
-from coevo.analysis.cells import LEAST_CHANGES, ByChanges, ByNorm, Cells
+from coevo.analysis.cells import ByChanges, ByNorm, Cells
 from coevo.arrays import Flags, Floats, Indices, to_host
-from coevo.engine.backends import run_on
+from coevo.engine.matrix import Matrix
 from coevo.engine.pairs import Pairs
-from coevo.engine.reducers import Matrix
-from coevo.engine.result import Scores
-from coevo.engine.run import run
+from coevo.engine.run import Plan, Resources, run
 from coevo.engine.scorer import Scorer
-from coevo.engine.selection import Selection
-from coevo.engine.surveys import AverageProduct
+from coevo.engine.selection import Filters, Selection
 from coevo.engine.tiles import Layers, Tile
 from coevo.errors import InputError, require_choice, require_count
 from coevo.kernels import Kernel
 from coevo.machine import require_memory
 from coevo.methods import Job, Method
-from coevo.phylo.nulls import ModelNull, Null, fit_null
-from coevo.phylo.parsimony import count_changes
+from coevo.phylo.nulls import NULLS, ModelNull, Null, fit_null
+from coevo.phylo.parsimony import LEAST_CHANGES, count_changes
+from coevo.results.scores import Scores
 
-NULLS = ("matched", "comap")
 MEANING = "p and q test independence on this tree, not contact or shared function"
 
 _NULL_NANOSECONDS = 4e10  # what a slow method may spend on its null by default
+_WORTH_SENDING_NANOSECONDS = 1e4  # a faster method's null is not sent to an executor
 _BULK_CHARACTERS = 700
+
+
+class _Judge(NamedTuple):
+    """All that a worker needs to give a pair its p."""
+
+    testable: Flags
+    classes: Indices
+    cell_of: Indices
+    calibration: Calibration | None
+
+    def reduce(self, tile: Tile) -> Indices:
+        return np.bincount(self._steps(*self.tested(tile)))
+
+    def tested(self, tile: Tile) -> tuple[Floats, Indices]:
+        """The scores of a tile's testable pairs, and their cells."""
+        scores, rows, columns = to_host(tile.layers["score"]), tile.rows[:, None], tile.columns
+        tested = self.testable[rows] & self.testable[columns] & ~np.isnan(scores)
+        tested &= rows < columns if tile.rows is tile.columns else rows != columns
+        cells = self.cell_of[self.classes[tile.rows]][:, self.classes[columns]]
+        return scores[tested], cells[tested]
+
+    def steps_of(self, pairs: Pairs) -> tuple[Flags, Indices]:
+        a, b, scores = pairs.a, pairs.b, pairs.layers["score"]
+        tested = self.testable[a] & self.testable[b] & ~np.isnan(scores)
+        cells = self.cell_of[self.classes[a], self.classes[b]]
+        return tested, self._steps(scores[tested], cells[tested])
+
+    def _steps(self, scores: Floats, cells: Indices) -> Indices:
+        if self.calibration is None or not len(scores):
+            return np.zeros(len(scores), np.int64)
+        return self.calibration.steps(scores, cells)
 
 
 class Significance:
@@ -41,9 +70,8 @@ class Significance:
         method: Method[Any],
         job: Job[Any],
         fit: Any,
-        kernel: Kernel,
-        apc: bool,
-        gpus: list[Any],
+        plan: Plan,
+        resources: Resources,
         null: str,
         n_pairs: int | None,
     ) -> None:
@@ -51,7 +79,11 @@ class Significance:
         self.is_comap = null == "comap"
         if self.is_comap and method.name != "comap":
             raise InputError("null 'comap' is for method 'comap'")
-        self.method, self.job, self.fit, self.apc, self.gpus = method, job, fit, apc, gpus
+        self.method, self.job, self.fit, self.apc, kernel = method, job, fit, plan.apc, plan.kernel
+        is_slow = kernel.pair_nanoseconds >= _WORTH_SENDING_NANOSECONDS
+        self._resources = replace(resources, output=None)
+        if resources.executor is not None and not is_slow:
+            self._resources = replace(self._resources, executor=None, wants_gpu=False)
         self.null: Null = (
             ModelNull(job.data, fit)
             if self.is_comap
@@ -75,6 +107,10 @@ class Significance:
         self.cell_of, self.classes = self.cells.cell_of, self.cells.classes(variability)
         self.histogram, self._n_screened = np.zeros(1, np.int64), 0
         self.calibration = Calibration(self._null_scores()) if self.testable.sum() >= 2 else None
+        self._judge = _Judge(self.testable, self.classes, self.cell_of, self.calibration)
+        self.reduce = self._judge.reduce
+        # Clusters may later ask for more, when the run's checkpoint and executor are gone.
+        self._resources = Resources(resources.workers, resources.gpus)
 
     @property
     def n_tests(self) -> int:
@@ -84,43 +120,39 @@ class Significance:
         self, rng: np.random.Generator, sources: Indices
     ) -> tuple[Matrix, Kernel, Job[Any]]:
         """The scores of a new character for each source."""
-        method = self.method
         job = replace(
             self.job, data=self.null.imitate(rng, sources), filters=None, observed=self.job
         )
-        kernel = method.prepare(job, self.fit)
+        kernel = self.method.prepare(job, self.fit)
+        plan = Plan(kernel, self.method.formula, Selection(kernel.size), self.apc)
+        matrix = run(plan, self._resources)[0]
+        assert isinstance(matrix, Matrix)
+        return matrix, kernel, job
 
-        def run_with(backend: Any) -> Any:
-            surveys: list[Any] = [AverageProduct(kernel.size)] if self.apc else []
-            every_pair = Selection(None, None, None, None)
-            return run(Scorer(backend, method.formula), every_pair, surveys)[0]
-
-        return run_on(self.gpus, kernel, job.workers, run_with), kernel, job
-
-    def compare_bulk(self, scorer: Scorer) -> None:
-        """Widen the null to a sample of all pairs, the same whichever pairs were asked for."""
+    def begin(self, scorer: Scorer) -> "Significance":
         self.histogram[:] = 0  # a GPU run may start again
-        if self.calibration is None or self.is_comap:
-            return
+        if self.calibration and not self.is_comap:
+            self._compare_bulk(scorer, self.calibration)
+        return self
+
+    def _compare_bulk(self, scorer: Scorer, calibration: Calibration) -> None:
+        """Widen the null to a sample of all pairs, the same whichever pairs were asked for."""
         size = min(_BULK_CHARACTERS, max(math.isqrt(self.affordable // 2), 30))
         sample = np.sort(
             np.random.default_rng(self.job.seed).permutation(np.flatnonzero(self.testable))[:size]
         )
-        tested = [self._tested(tile) for tile in scorer.tiles_among(sample)]
-        self.calibration.widen(*map(np.concatenate, zip(*tested, strict=True)))
-
-    def reduce(self, tile: Tile) -> Indices:
-        return np.bincount(self._steps(*self._tested(tile)))
+        tested = [self._judge.tested(tile) for tile in scorer.tiles_among(sample)]
+        calibration.widen(*map(np.concatenate, zip(*tested, strict=True)))
 
     def merge(self, partial: Indices) -> None:
         self.histogram = np.pad(self.histogram, (0, max(len(partial) - len(self.histogram), 0)))
         self.histogram[: len(partial)] += partial
 
     def count_pairs(self, pairs: Pairs) -> None:
-        self.merge(np.bincount(self._steps_of(pairs)[1]))
+        self.merge(np.bincount(self._judge.steps_of(pairs)[1]))
 
     def columns(self, pairs: Pairs) -> Layers:
-        tested, steps = self._steps_of(pairs)
+        tested, steps = self._judge.steps_of(pairs)
         p, q = np.full((2, len(tested)), np.nan)
         p[tested], q[tested] = (
             p_values(steps),
@@ -133,6 +165,9 @@ class Significance:
         count = int(self.testable.sum())
         if selection.pairs is not None:
             self._n_screened = int(self.testable[selection.pairs].all(axis=1).sum())
+        elif selection.split:
+            across = self.testable[selection.rows].sum() * self.testable[selection.columns].sum()
+            self._n_screened = int(across)
         elif selection.query is not None:
             self._n_screened = int(self.testable[selection.query].sum()) * (count - 1)
         else:
@@ -153,8 +188,8 @@ class Significance:
         info = {"method": self.method.name, "options": vars(self.method)}
         for _ in range(count):
             matrix, kernel, job = self.simulate(rng, sources)
-            labels = job.data.labels
-            scores = Scores(matrix, None, labels, labels, info, kernel.traits, self.method.derived)
+            everything = Selection(kernel.size), Filters(job.kept)
+            scores = Scores((matrix, None), job.data.labels, *everything, info, kernel.traits)
             yield scores, self._variability(kernel, job)
 
     def classes_of(self, kernel: Kernel, job: Job[Any]) -> Indices:
@@ -199,25 +234,3 @@ class Significance:
         if sum(map(len, scores)) < 100:
             raise InputError("too few simulated pairs have a score; the data varies too little")
         return scores
-
-    def _tested(self, tile: Tile) -> tuple[Floats, Indices]:
-        scores, rows, columns = to_host(tile.layers["score"]), tile.rows[:, None], tile.columns
-        tested = self.testable[rows] & self.testable[columns] & ~np.isnan(scores)
-        tested &= rows < columns if tile.rows is tile.columns else rows != columns
-        return scores[tested], self.cell_of[self.classes[tile.rows]][:, self.classes[columns]][
-            tested
-        ]
-
-    def _steps_of(self, pairs: Pairs) -> tuple[Flags, Indices]:
-        a, b, scores = pairs.a, pairs.b, pairs.layers["score"]
-        tested = self.testable[a] & self.testable[b] & ~np.isnan(scores)
-        return tested, self._steps(
-            scores[tested], self.cell_of[self.classes[a], self.classes[b]][tested]
-        )
-
-    def _steps(self, scores: Floats, cells: Indices) -> Indices:
-        return (
-            self.calibration.steps(scores, cells)
-            if self.calibration and len(scores)
-            else np.zeros(len(scores), np.int64)
-        )

@@ -12,8 +12,9 @@ from coevo.data import Alignment, Data, Profiles, Tree
 from coevo.data.alphabets import letters_of
 from coevo.data.convert import as_tree
 from coevo.errors import InputError, require_choice, require_count, require_share
+from coevo.io.columns import Named
 from coevo.io.files import write_together
-from coevo.io.results import Named, write_delimited
+from coevo.io.results import write_delimited
 from coevo.io.text import FilePath
 from coevo.machine import require_memory
 from coevo.phylo.chain import Chain
@@ -41,20 +42,20 @@ class Simulation:
         data, writers = self.data, dict[str, Any]()
         if isinstance(data, Alignment):
             text = "".join(map(">{}\n{}\n".format, data.names, data.sequences))
-            writers[f"{prefix}.fasta"] = partial(_write_text, text)
+            writers[f"{prefix}.fasta"] = partial(write_text, text)
         else:
-            columns = dict(zip(data.species, data.values.T, strict=True))
+            columns = dict(zip(data.species, data.values.T.astype(np.int64), strict=True))
             writers[f"{prefix}.tsv"] = partial(
                 write_delimited, {"family": Named.of(data.families), **columns}
             )
-        writers[f"{prefix}.nwk"] = partial(_write_text, f"{self.tree.to_newick()}\n")
+        writers[f"{prefix}.nwk"] = partial(write_text, f"{self.tree.to_newick()}\n")
         rows = "".join(f"{a}\t{b}\n" for a, b in [("a", "b"), *self.truth])
-        writers[f"{prefix}.truth.tsv"] = partial(_write_text, rows)
+        writers[f"{prefix}.truth.tsv"] = partial(write_text, rows)
         write_together(writers)
         return list(writers)
 
 
-def _write_text(text: str, stream: IO[bytes]) -> None:
+def write_text(text: str, stream: IO[bytes]) -> None:
     stream.write(text.encode())
 
 

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from coevo.arrays import Bytes, Flags, Indices
 from coevo.data.alphabets import SYMBOLS, state_table
-from coevo.engine.backends import Cpu
-from coevo.engine.reducers import Best
-from coevo.engine.scorer import Scorer
-from coevo.engine.tiles import Layers, all_pairs
+from coevo.engine.ranking import Ranking
+from coevo.engine.run import Plan, Resources, run
+from coevo.engine.selection import Selection
+from coevo.engine.tiles import Layers
 from coevo.kernels import Bits, BitSums, Counts
 from coevo.workers import Workers
 
@@ -77,12 +77,10 @@ def pure_pairs(
             "count": shared,
         }
 
-    best, scorer = (
-        Best(kernel.size, None, purity - 1e-10, by_row=False),
-        Scorer(Cpu(kernel, workers), dice),
-    )
-    scorer.reduce(all_pairs(kernel, workers, scorer.filters.kept), [best])
-    pairs = best.pairs()
+    everything = Selection(kernel.size, threshold=purity - 1e-10)
+    kept = run(Plan(kernel, dice, everything), Resources(workers))[0]
+    assert isinstance(kept, Ranking)
+    pairs = kept.whole()
     _, group, sizes = np.unique(places[pairs.a] * len(sites) + places[pairs.b], False, True, True)
     pairs = pairs.take(sizes[group] >= 2)
     pairs = pairs.take(np.lexsort([pairs.b, pairs.a, places[pairs.b], places[pairs.a]]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from coevo.analysis.patterns import find_patterns, named_alignment
 from coevo.errors import InputError, note, require_count, require_share, some
-from coevo.io.results import Columns, as_frame
+from coevo.io.columns import Columns, as_frame
 
 if TYPE_CHECKING:
     import pandas as pd

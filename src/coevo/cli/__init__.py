@@ -8,17 +8,19 @@ from typing import Any
 
 import click
 
-from coevo import InputError, InputWarning, __version__
+from coevo._version import __version__
+from coevo.errors import InputError, InputWarning
 
 COMMANDS = {
     "sites": "Score pairs of sites in an alignment.",
     "profiles": "Score pairs of gene families across genomes.",
+    "report": "Draw or report saved scores.",
     "patterns": "Find covariant patterns, and cluster sequences by them.",
     "ancestors": "Reconstruct ancestral sequences or gene content.",
     "simulate": "Simulate a tree and data, with planted pairs.",
     "evaluate": "Judge scores as the papers do.",
     "methods": "List the methods and their options.",
-    "demo": "Find the pairs planted in small simulated examples.",
+    "demo": "Find the pairs planted in simulated data, and write a report.",
 }
 
 

@@ -7,16 +7,16 @@ import numpy as np
 from coevo import Ancestors, AncestralSizes, Profiles, ancestors, ancestral_sizes
 from coevo.cli import tell
 from coevo.cli.flags import read_tree_flags, require_outputs, tree_flags, work_flags
-from coevo.data import alignment, profiles
-from coevo.io.data import read_data
+from coevo.cli.inputs import input_flags, read_input, take_reading
+from coevo.io.columns import Columns, Named
 from coevo.io.files import write_together
-from coevo.io.results import Columns, Named, write_delimited
+from coevo.io.results import write_delimited
 from coevo.phylo.fitting import LENGTH_POLICIES
 
 _BATCH_ROWS = 2**16
 
 
-@click.command("ancestors", params=[*tree_flags(required=True), *work_flags()])
+@click.command("ancestors", params=[*tree_flags(required=True), *input_flags(None), *work_flags()])
 @click.argument("data")
 @click.option(
     "--output", "-o", required=True, metavar="PREFIX", help="The start of the files' names."
@@ -24,19 +24,19 @@ _BATCH_ROWS = 2**16
 @click.option("--model", help="As IQ-TREE spells it.  [default: LG+G4, GTR+F+G4 or GTR2+FO+G4]")
 @click.option("--lengths", type=click.Choice(LENGTH_POLICIES), default="scaled", show_default=True)
 @click.option("--joint", is_flag=True, help="The best assignment to all nodes together.")
-@click.option("--kind", type=click.Choice(alignment.KINDS + profiles.KINDS))
-@click.option("--missing", type=click.Choice(profiles.MISSING_POLICIES), help="For a table's gaps.")
 @click.option("--mu", default=2.5, show_default=True, help="For sizes: a duplication's cost.")
 @click.option("--dollo", is_flag=True, help="For sizes: presence only.")
 @click.option("--gene-trees", metavar="PATH", help="For sizes: gene trees to reconcile.")
 @click.option("--gene-species", metavar="FILE", help="A table of each gene's species.")
-def command(data: str, output: str, kind: str | None, missing: str | None, **flags: Any) -> None:
+def command(data: str, output: str, **flags: Any) -> None:
     """Reconstruct the ancestors of an alignment, or of a table of gene families.
 
     Writes PREFIX.ancestors.fasta (or .tsv), PREFIX.posteriors.tsv and PREFIX.ancestors.nwk.
     For a table it also writes PREFIX.sizes.tsv, PREFIX.changes.tsv and PREFIX.branches.tsv.
     """
-    read = read_data(data, kind=kind, missing=missing)
+    given, reading = [data, *flags.values()], take_reading(flags, None)
+    flags = read_tree_flags(flags)
+    read = read_input(data, None, reading, flags["tree"])
     writers = {
         "ancestors.tsv" if isinstance(read, Profiles) else "ancestors.fasta": _write_states,
         "posteriors.tsv": _write_posteriors,
@@ -44,9 +44,8 @@ def command(data: str, output: str, kind: str | None, missing: str | None, **fla
     }
     size_tables = _SIZE_TABLES if isinstance(read, Profiles) else {}
     paths = [f"{output}.{suffix}" for suffix in [*writers, *size_tables]]
-    require_outputs(paths, [data, flags["tree"], flags["gene_trees"], flags["gene_species"]])
+    require_outputs(paths, given)
     sizing = {name: flags.pop(name) for name in ["mu", "dollo", "gene_trees", "gene_species"]}
-    flags = read_tree_flags(flags)
     found = ancestors(read, **flags)
     contents: list[Any] = [partial(write, found) for write in writers.values()]
     if size_tables:

@@ -2,32 +2,31 @@ from pathlib import Path
 
 import click
 
-from coevo import read_alignment, read_profiles, score
-from coevo.cli.scoring import show
-from coevo.data import Data
-from coevo.io.pairs import read_pairs
-from coevo.io.results import Named
-
-EXAMPLES = Path(__file__).parents[1] / "examples"
+from coevo.analysis.examples import example_genomes, example_protein, write_examples
+from coevo.api import score
+from coevo.cli import tell
+from coevo.cli.flags import require_outputs
+from coevo.cli.terminal import show
+from coevo.io.columns import as_list
+from coevo.report.page import write_report
 
 
 @click.command("demo")
-def command() -> None:
+@click.option("--report", default="coevo-demo.html", show_default=True, metavar="FILE.html")
+@click.option("--keep", metavar="DIR", help="Also save the simulated files, for the tutorials.")
+def command(report: str, keep: str | None) -> None:
     """Find the pairs planted in a simulated protein and in simulated genomes."""
-    _run("sites", "protein.fasta", read_alignment(EXAMPLES / "protein.fasta"), "mip")
-    click.echo()
-    _run("profiles", "genomes.tsv", read_profiles(EXAMPLES / "genomes.tsv"), "dcor")
-
-
-def _run(subcommand: str, name: str, data: Data, method: str) -> None:
-    path = EXAMPLES / name
-    planted = set(read_pairs(path.with_suffix(".planted.tsv"), data.labels))
-    table = score(data, method, top=len(planted)).table()
-    ends = [
-        [column.names[k] for k in column.codes] if isinstance(column, Named) else map(str, column)
-        for column in (table["a"], table["b"])
-    ]
-    found = planted.intersection(zip(*ends, strict=True))
-    click.echo(f"$ coevo {subcommand} {path} --method {method} --top {len(planted)}")
-    show(table)
-    click.echo(f"Found {len(found)} of the {len(planted)} planted pairs in {repr(data)[1:-1]}.")
+    require_outputs([report], [])
+    results = []
+    for made in (example_protein(), example_genomes()):
+        scores = score(made.data, tree=made.tree, significance=True, null_pairs=200_000)
+        best = scores.table(len(made.truth))
+        show({name: best[name] for name in ("a", "b", "score", "p", "q")})
+        found = set(made.truth).intersection(
+            zip(as_list(best["a"]), as_list(best["b"]), strict=True)
+        )
+        about = repr(made.data)[1:-1]
+        click.echo(f"Found {len(found)} of the {len(made.truth)} planted pairs in {about}.\n")
+        results.append(scores)
+    write_report(results, report, top=100)
+    tell(f"Wrote {', '.join([report, *(write_examples(Path(keep)) if keep else [])])}")

@@ -1,22 +1,25 @@
-import sys
 from collections import defaultdict
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import click
 import pandas as pd
 
-from coevo import Alignment, InputError, Profiles, evaluate, read_alignment, score
+import coevo
+from coevo import Alignment, InputError, Profiles, Scores, evaluate, read_scores, score
 from coevo.analysis.simulation import COUPLINGS
 from coevo.cli.flags import read_tree_flags, require_outputs, tree_flags
-from coevo.cli.scoring import show
-from coevo.data import Data, alignment, profiles
-from coevo.io.data import read_data
-from coevo.io.labels import read_records
-from coevo.io.pairs import read_labelled_pairs
-from coevo.io.results import as_columns, write_delimited, write_table
+from coevo.cli.inputs import input_flags, read_input, take_reading
+from coevo.cli.terminal import emit
+from coevo.cli.views import plot_flag, write_plot
+from coevo.data.structure import ATOMS
+from coevo.evaluate.gold import read_gold
+from coevo.io.columns import as_columns
+from coevo.io.results import require_output
 from coevo.methods.filters import Screens
 from coevo.methods.registry import methods_for
+from coevo.results.records import is_saved
 
 _OUTPUT = click.option(
     "--output", "-o", default="-", metavar="FILE", help="A .tsv, .csv or .parquet."
@@ -29,50 +32,70 @@ _SET = click.option(
     help="A method's option, or a filter.",
 )
 _SEED = click.option("--seed", default=0)
+_SHUFFLE = click.option("--shuffle", is_flag=True, help="Shuffle the columns first, as a control.")
 
 
 @click.group("evaluate", context_settings={"show_default": True})
 def command() -> None:
-    """Judge scores as the papers do."""
+    """Judge scores as the papers do. All but sweep and grid also take a saved result."""
 
 
-@command.command(params=tree_flags())
-@click.argument("path", metavar="ALIGNMENT")
-@click.option("--method", "-m", default="mi")
+@command.command(params=[*tree_flags(), plot_flag("Draw the profile"), *input_flags(Alignment)])
+@click.argument("path", metavar="ALIGNMENT|RESULT")
+@click.option("--method", "-m", help="[default: mi]")
 @click.option("--max-separation", default=20)
 @click.option("--permutations", default=1000)
 @click.option("--precision", is_flag=True, help="Give precision, recall and F at 3 and 4 instead.")
-@click.option("--shuffle", is_flag=True, help="Shuffle the columns first, as a control.")
+@_SHUFFLE
 @_SET
 @_SEED
 @_OUTPUT
 def helix(
-    path: str,
-    max_separation: int,
-    permutations: int,
-    precision: bool,
-    shuffle: bool,
-    settings: list[str],
-    seed: int,
-    output: str,
-    **flags: Any,
+    path: str, max_separation: int, permutations: int, precision: bool, seed: int, **flags: Any
 ) -> None:
     """Test whether sites a fixed distance apart score high (Caporaso)."""
-    require_outputs([output], [path, flags["tree"]])
-    data = evaluate.shuffled(read_alignment(path), seed) if shuffle else read_alignment(path)
-    scores = score(data, **read_tree_flags(flags, can_build=True), **dict(map(_setting, settings)))
+    output, plot, shuffle = (flags.pop(name) for name in ["output", "plot", "shuffle"])
+    scores, options = _open(path, Alignment, flags, [output, plot])
+    if isinstance(scores, Alignment):
+        data = evaluate.shuffled(scores, seed) if shuffle else scores
+        scores = score(data, options.pop("method") or "mi", **options)
+    elif shuffle:
+        raise InputError("--shuffle needs the alignment")
     if precision:
-        return _emit(evaluate.precision_recall(scores), output)
-    distances = range(1, max_separation + 1)
-    return _emit(
-        evaluate.separations(
+        table = evaluate.precision_recall(scores)
+    else:
+        distances = range(1, max_separation + 1)
+        table = evaluate.separations(
             scores, distances, wilcoxon=True, permutations=permutations, seed=seed
-        ),
-        output,
-    )
+        )
+    emit(as_columns(table), output)
+    if plot:
+        draw = partial(coevo.plot.separation_profile, scores, max_separation=max_separation)
+        write_plot([draw], plot)
 
 
-@command.command(params=tree_flags())
+@command.command(params=[*tree_flags(), *input_flags(Alignment)])
+@click.argument("path", metavar="ALIGNMENT|RESULT")
+@click.option("--structure", metavar="FILE", help="PDB or mmCIF. A saved result has its own.")
+@click.option("--chain")
+@click.option("--method", "-m")
+@click.option("--table", type=click.Choice(["precision", "classes"]), default="precision")
+@click.option("--atoms", type=click.Choice(ATOMS), help="[default: cb; for classes, mean]")
+@_SET
+@_OUTPUT
+def contacts(path: str, table: str, output: str, atoms: str | None, **flags: Any) -> None:
+    """Top-L contact precision, or the mean score by class of distance (Codoñer)."""
+    scores, options = _open(path, Alignment, flags, [output])
+    if isinstance(scores, Alignment):
+        if not options["structure"]:
+            raise InputError("an alignment needs --structure")
+        scores = score(scores, **options)
+    if table == "classes":
+        return emit(as_columns(evaluate.distance_classes(scores, atoms or "mean")), output)
+    return emit(as_columns(evaluate.contact_precision(scores, atoms=atoms)), output)
+
+
+@command.command(params=[*tree_flags(), *input_flags(Alignment)])
 @click.argument("path", metavar="ALIGNMENT")
 @click.option("--method", "-m", "methods", multiple=True, default=["mi"], help="Repeatable.")
 @click.option(
@@ -82,7 +105,7 @@ def helix(
     help="Repeat for each value.  [default: all alphabets]",
 )
 @click.option("--table", type=click.Choice(["runs", "methods", "alphabets"]), default="runs")
-@click.option("--shuffle", is_flag=True, help="Shuffle the columns first, as a control.")
+@_SHUFFLE
 @_SEED
 @_OUTPUT
 def sweep(
@@ -92,23 +115,22 @@ def sweep(
     table: str,
     shuffle: bool,
     seed: int,
-    output: str,
     **flags: Any,
 ) -> None:
-    """Run that test for several methods, alphabets and options; or compare them (Caporaso)."""
-    require_outputs([output], [path, flags["tree"]])
-    data, grid = read_alignment(path), defaultdict(list)
+    """Run the helix test for several methods, alphabets and options; or compare them (Caporaso)."""
+    output, grid = flags.pop("output"), defaultdict(list)
+    data, options = _open(path, Alignment, flags, [output])
+    if isinstance(data, Scores):
+        raise InputError("a sweep needs the alignment")
     for name, value in map(_setting, vary):
         grid[name].append(value)
     data = evaluate.shuffled(data, seed) if shuffle else data
-    swept = evaluate.sweep(
-        data, methods, grid=grid or None, **read_tree_flags(flags, can_build=True)
-    )
+    swept = evaluate.sweep(data, methods, grid=grid or None, **options)
     summaries: dict[str, Any] = {
         "methods": evaluate.compare_methods,
         "alphabets": evaluate.alphabet_trends,
     }
-    _emit(summaries[table](swept) if table in summaries else swept, output)
+    emit(as_columns(summaries[table](swept) if table in summaries else swept), output)
 
 
 @command.command()
@@ -120,11 +142,13 @@ def sweep(
 def grid(settings: list[str], output: str, **flags: Any) -> None:
     """The sensitivity and PPV of filtered-mi on simulations (Codoñer)."""
     require_outputs([output], [])
-    _emit(evaluate.simulation_grid(**flags, **dict(map(_setting, settings))), output)
+    emit(as_columns(evaluate.simulation_grid(**flags, **dict(map(_setting, settings)))), output)
 
 
-@command.command(params=tree_flags())
-@click.argument("path", metavar="DATA")
+@command.command(
+    params=[*tree_flags(), plot_flag("Draw ROC and precision-recall curves"), *input_flags(None)]
+)
+@click.argument("path", metavar="DATA|RESULT")
 @click.option(
     "--gold", metavar="FILE", help="Linked pairs; with a column 'label', 1 or 0, unlinked too."
 )
@@ -138,68 +162,49 @@ def grid(settings: list[str], output: str, **flags: Any) -> None:
 @click.option("--method", "-m", "methods", multiple=True, help="Repeatable.")
 @click.option("--thin", "quotas", multiple=True, help="A reference set to compare. Repeatable.")
 @click.option("--table", type=click.Choice(["summary", "folds", "curves"]), default="summary")
-@click.option("--kind", type=click.Choice(alignment.KINDS + profiles.KINDS))
-@click.option("--missing", type=click.Choice(profiles.MISSING_POLICIES))
 @_SET
 @_SEED
 @_OUTPUT
 def links(
-    path: str,
-    methods: list[str],
-    quotas: list[str],
-    table: str,
-    settings: list[str],
-    output: str,
-    **flags: Any,
+    path: str, methods: list[Any], quotas: list[str], table: str, seed: int, **flags: Any
 ) -> None:
     """How well scores find known links (Ruano-Rubio; Sferra)."""
-    require_outputs([output], [path, flags["tree"], flags["gold"], flags["gold_groups"]])
-    data = read_data(path, kind=flags.pop("kind"), missing=flags.pop("missing"))
+    output, plot = flags.pop("output"), flags.pop("plot")
     sources = [flags.pop(name) for name in ["gold", "gold_groups", "negatives", "count"]]
-    positives, negatives, prior = _gold(data, *sources, seed=flags["seed"])  # type: ignore[misc]
+    require_outputs([output, plot], sources)
+    data, options = _open(path, None, flags, [output, plot])
+    positives, negatives, prior = read_gold(data, *sources, seed=seed)  # type: ignore[misc]
+    options |= {} if isinstance(data, Scores) else {"seed": seed}
+    scored = {
+        (method or "default", quota or "all"): evaluate.labelled(
+            data, positives, negatives, method, **({"thin": quota} | options)
+        )
+        for method in methods or [None]
+        for quota in [None, *quotas]
+    }
+    report: Any = {"summary": evaluate.links, "folds": evaluate.by_fold, "curves": evaluate.curves}
+    parts = {key: report[table](pairs, prior=prior) for key, pairs in scored.items()}
+    keys = ["method", "taxa"]
+    emit(as_columns(pd.concat(parts, names=keys).reset_index(keys)), output)
+    if plot:
+        named = {", ".join(key).removesuffix(", all"): pairs for key, pairs in scored.items()}
+        write_plot([partial(x, named) for x in (coevo.plot.roc, coevo.plot.precision_recall)], plot)
+
+
+def _open(
+    path: str, data_type: type | None, flags: dict[str, Any], outputs: list[Any]
+) -> tuple[Any, dict[str, Any]]:
+    """The data and the keywords to score it with, or a saved result."""
+    if outputs[0] != "-":
+        require_output(outputs[0])
+    require_outputs(outputs, [path, *flags.values()])
+    if is_saved(path):
+        if given := [name for name, value in flags.items() if value]:
+            raise InputError(f"{path} is a finished result, so {given[0]} cannot be set")
+        return read_scores(path), {}
+    reading, settings = take_reading(flags, data_type), flags.pop("settings", [])
     options = read_tree_flags(flags, can_build=True) | dict(map(_setting, settings))
-    report: Any = {"summary": evaluate.links, "folds": evaluate.by_fold, "curves": evaluate.curves}[
-        table
-    ]
-    parts = {}
-    for method in methods or [None]:  # type: ignore[list-item]
-        for quota in [None, *quotas]:
-            scored = evaluate.labelled(
-                data, positives, negatives, method, **({"thin": quota} | options)
-            )
-            parts[method or "default", quota or "all"] = report(scored, prior=prior)
-    _emit(pd.concat(parts, names=["method", "taxa"]).reset_index(["method", "taxa"]), output)
-
-
-def _gold(
-    data: Data,
-    pair_file: str | None,
-    group_file: str | None,
-    source: str | None,
-    count: int,
-    seed: int,
-) -> tuple[list[Any], list[Any], float | None]:
-    """The linked and unlinked pairs, and the share of all pairs that are linked."""
-    names, negatives = list(map(str, data.labels)), list[Any]()
-    groups: dict[Any, Any] = defaultdict(list)
-    if bool(pair_file) == bool(group_file):
-        raise InputError("give --gold or --gold-groups")
-    if pair_file:
-        positives, negatives = read_labelled_pairs(pair_file, names)
-        groups = dict(enumerate(positives))
-    else:
-        for member, row in read_records(str(group_file), names):
-            groups[row.get("group") or next(iter(row.values()), member)].append(member)
-        positives = evaluate.pairs_within(groups)
-    if source == "distant":
-        return positives, evaluate.distant_pairs(groups, count=count, seed=seed), None
-    if negatives and not source:
-        return positives, negatives, None
-    negatives, prior = evaluate.random_pairs(names, positives, count, seed=seed)
-    if source != "unweighted" and isinstance(data, Profiles):
-        genes = (data.values if data.kind == "counts" else data.present()).sum(axis=1)
-        negatives, _ = evaluate.random_pairs(names, positives, count, genes, seed)
-    return positives, negatives, prior or None
+    return read_input(path, data_type, reading, options["tree"]), options
 
 
 def _setting(text: str) -> tuple[str, Any]:
@@ -213,12 +218,3 @@ def _setting(text: str) -> tuple[str, Any]:
             f"expected an option of a method and its value, like gaps=null, not {text!r}"
         )
     return name, click.types.convert_type(types.get(name, bool)).convert(value, None, None)
-
-
-def _emit(frame: pd.DataFrame, output: str) -> None:
-    if output != "-":
-        write_table(as_columns(frame), output)
-    elif sys.stdout.isatty():
-        show(as_columns(frame))
-    else:
-        write_delimited(as_columns(frame), sys.stdout.buffer)

@@ -1,13 +1,15 @@
 """Flags that several commands share."""
 
 from collections.abc import Iterable
+from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
 
 import click
 
-from coevo import InputError, read_tree
-from coevo.io.results import require_output
+from coevo.io.files import require_distinct, require_writable
+from coevo.io.trees import read_tree
+from coevo.methods.registry import methods_for
 
 
 def tree_flags(required: bool = False) -> list[click.Parameter]:
@@ -34,25 +36,57 @@ def work_flags() -> list[click.Parameter]:
     ]
 
 
+def keyword_flags(group: Any, data_type: type) -> list[click.Parameter]:
+    """A flag for each field of `Screens` or `Labelling` that suits this data."""
+    suited = [each for each in fields(group) if each.name not in group.unsuited(data_type)]
+    return [_flag([("", each)]) for each in suited]
+
+
+def method_flags(data_type: type) -> list[click.Parameter]:
+    users: dict[str, list[tuple[str, Field[Any]]]] = {}
+    for name, method in methods_for(data_type).items():
+        for declared in fields(method):
+            users.setdefault(declared.name, []).append((name, declared))
+    return list(map(_flag, users.values()))
+
+
+def flag_name(declared: Field[Any]) -> str:
+    return f"--{declared.name.replace('_', '-')}"
+
+
+def _flag(users: list[tuple[str, Field[Any]]]) -> click.Parameter:
+    declared = users[0][1]
+    flag, about = flag_name(declared), declared.metadata
+    by_help: dict[str, list[str]] = {}
+    for name, each in users:
+        by_help.setdefault(each.metadata.get("help", ""), []).append(name)
+    text = " ".join(
+        f"For {', '.join(names)}: {words}" for words, names in by_help.items()
+    ).removeprefix("For : ")
+    value_type = about.get("type", type(declared.default))
+    if value_type is bool:
+        return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=text)
+    choices = dict.fromkeys(c for _, each in users for c in each.metadata.get("choices", ()))
+    metavar = f"[{'|'.join(choices)}]" if 0 < len(choices) < 6 else None
+    if len(choices) >= 6:
+        text += f" One of {', '.join(choices)}."
+    return click.Option([flag], type=value_type, metavar=metavar, help=text)
+
+
 def read_tree_flags(flags: dict[str, Any], can_build: bool = False) -> dict[str, Any]:
     """The flags as keywords: with the tree read, and an outgroup as a list."""
-    if flags.get("tree") is None:
-        return flags
-    builds = can_build and flags["tree"] == "nj"
-    tree, root = "nj" if builds else read_tree(flags["tree"]), flags.get("root")
-    if root is not None and "," in root and root not in getattr(tree, "tips", ()):
-        root = [name.strip() for name in root.split(",")]
-    return flags | {"tree": tree, "root": root}
+    tree, root = flags.get("tree"), flags.get("root")
+    if tree is not None and not (can_build and tree == "nj"):
+        flags = flags | {"tree": read_tree(tree)}
+    if root is not None and "," in root and root not in getattr(flags.get("tree"), "tips", ()):
+        flags = flags | {"root": [name.strip() for name in root.split(",")]}
+    return flags
 
 
-def require_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
+def require_outputs(outputs: Iterable[str | None], inputs: Iterable[Any]) -> None:
     """Refuse, before any work, a file that cannot be written or that would replace another."""
-    taken = [Path(path).resolve() for path in inputs if path and Path(path).is_file()]
-    for output in outputs:
-        if output and output != "-":
-            require_output(output)
-            if Path(output).resolve() in taken:
-                raise InputError(
-                    f"{output} is an input or another output, and would be overwritten"
-                )
-            taken.append(Path(output).resolve())
+    wanted = [output for output in outputs if output and output != "-"]
+    for output in wanted:
+        require_writable(output)
+    names = [name for name in inputs if isinstance(name, str) and len(name) < 255]
+    require_distinct(wanted, [name for name in names if Path(name).is_file()])

@@ -3,7 +3,7 @@ from dataclasses import fields
 
 import click
 
-from coevo.cli.scoring import flag_name
+from coevo.cli.flags import flag_name
 from coevo.methods.registry import DEFAULTS, FAMILIES, methods_for
 
 

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 import click
@@ -7,12 +8,18 @@ from coevo.analysis.patterns import SUFFIXES
 from coevo.analysis.validation import validation_table
 from coevo.cli import tell
 from coevo.cli.flags import require_outputs
-from coevo.data.alignment import KINDS
+from coevo.cli.inputs import input_flags, take_reading
+from coevo.cli.views import plot_flag, write_plot
+from coevo.data import Alignment
 from coevo.io.labels import read_labels
 from coevo.io.results import write_table
 
 
-@click.command("patterns", context_settings={"show_default": True})
+@click.command(
+    "patterns",
+    params=[plot_flag("Draw the patterns by cluster"), *input_flags(Alignment)],
+    context_settings={"show_default": True},
+)
 @click.argument("alignment")
 @click.option("--purity", "-p", default=0.7, help="The least purity of a pair of residues.")
 @click.option("--min-match", "-r", default=0.45, help="The least share of a pattern that matches.")
@@ -20,7 +27,6 @@ from coevo.io.results import write_table
 @click.option("--min-identity", "-c", default=0.33, help="The least identity to the consensus.")
 @click.option("--threads", "-j", type=int, help="[default: all CPUs]")
 @click.option("--output", "-o", metavar="PREFIX", help="[default: the alignment's path]")
-@click.option("--kind", type=click.Choice(KINDS), help="[default: from the letters]")
 @click.option("--classify-by", metavar="FILE", help="Use the patterns of this PREFIX.patterns.txt.")
 @click.option("--labels", metavar="FILE", help="Cross-validate against these names and labels.")
 @click.option("--share", default=1.0, help="The share of the sequences to cross-validate on.")
@@ -29,7 +35,7 @@ from coevo.io.results import write_table
 def command(
     alignment: str,
     output: str | None,
-    kind: str | None,
+    plot: str | None,
     classify_by: str | None,
     labels: str | None,
     share: float,
@@ -49,8 +55,9 @@ def command(
         output or alignment,
         SUFFIXES[2:] if classify_by else (*SUFFIXES, "validation.tsv"),
     )
-    require_outputs([f"{prefix}.{suffix}" for suffix in suffixes], [alignment, classify_by, labels])
-    read = read_alignment(alignment, kind)
+    given = [alignment, classify_by, labels, *options.values()]
+    require_outputs([plot, *(f"{prefix}.{suffix}" for suffix in suffixes)], given)
+    read = read_alignment(alignment, **take_reading(options, Alignment))
     if classify_by:
         found = read_patterns(classify_by).classify(read, options["min_match"])
     else:
@@ -63,3 +70,7 @@ def command(
         for name, values in list(table.items())[1:]:
             click.echo(f"{name}\t{100 * values.mean():.2f} +/- {100 * values.std(ddof=1):.2f} %")
     tell(f"{len(found.patterns)} patterns. Wrote {', '.join(found.write(prefix))}")
+    if plot:
+        from coevo.plot import pattern_clusters
+
+        write_plot([partial(pattern_clusters, found)], plot)

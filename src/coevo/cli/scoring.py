@@ -1,170 +1,212 @@
 """The flags and the output that `sites` and `profiles` share."""
 
 import sys
-from collections.abc import Callable
-from dataclasses import Field, fields
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import click
 
-from coevo.analysis.groups import GROUPINGS, group_table
-from coevo.analysis.significance import NULLS
+from coevo.analysis.labelling import Labelling
 from coevo.api import score
 from coevo.cli import tell
-from coevo.cli.flags import read_tree_flags, require_outputs, tree_flags, work_flags
-from coevo.data import Data
+from coevo.cli.flags import (
+    keyword_flags,
+    method_flags,
+    read_tree_flags,
+    require_outputs,
+    tree_flags,
+    work_flags,
+)
+from coevo.cli.inputs import input_flags, read_input, take_reading
+from coevo.cli.terminal import pipe, show
+from coevo.cli.views import Views, view_flags
+from coevo.data import Alignment, Profiles
+from coevo.data.pairing import PAIRINGS
 from coevo.engine.backends import BACKENDS
-from coevo.engine.reducers import require_room_for_table
 from coevo.errors import InputError
-from coevo.io.files import format_suffix
-from coevo.io.pairs import read_pairs
-from coevo.io.results import Columns, Named, holds_matrix, write_delimited, write_table
+from coevo.io.results import OUTPUT_FORMATS, require_output
+from coevo.machine import memory_budget
 from coevo.methods.filters import Screens
 from coevo.methods.registry import choose_methods, describe_defaults, methods_for
+from coevo.phylo.nulls import NULLS
+from coevo.results.network import NEEDS_CHOICE
+from coevo.results.scores import Scores
 
 PREVIEW_ROWS = 20
 
 
 def scoring_flags(data_type: type) -> list[click.Parameter]:
-    methods = methods_for(data_type)
-    shared = [
-        click.Option(
+    option = click.Option
+    pairing = [
+        option(["--pair-by"], type=click.Choice(PAIRINGS), help="For --against.  [default: name]"),
+        option(["--species-map"], metavar="FILE", help="Each sequence's species, for pairing."),
+    ]
+    return [
+        option(
             ["--method", "-m"],
-            help=f"{', '.join(methods)}.  [default: {describe_defaults(data_type)}]",
+            help=f"{', '.join(methods_for(data_type))}.  [default: {describe_defaults(data_type)}]",
         ),
         *tree_flags(),
-        click.Option(["--top"], type=int, help="Keep the best K pairs (per query).", metavar="K"),
-        click.Option(["--threshold"], type=float, help="Keep the pairs that score above this."),
-        click.Option(["--pairs"], metavar="FILE", help="Score only the pairs in two columns."),
-        click.Option(
+        option(["--top"], type=int, help="Keep the best K pairs (per query).", metavar="K"),
+        option(["--threshold"], type=float, help="Keep the pairs that score above this."),
+        option(["--pairs"], metavar="FILE", help="Score only the pairs in two columns."),
+        option(
             ["--query"], multiple=True, metavar="LABEL", help="Score this against all. Repeatable."
         ),
-        click.Option(
+        option(["--against"], metavar="FILE", help="Score only pairs across this and the input."),
+        *(pairing if data_type is Alignment else []),
+        option(["--significance"], is_flag=True, help="Add p and q. Needs --tree."),
+        option(
             ["--output", "-o"],
-            metavar="FILE",
-            help="A .tsv or .csv (compressed too), .parquet, .npy for the matrix, or .graphml.",
+            metavar="FILE|DIR/",
+            help="A .tsv or .csv (compressed too), .parquet, .npy for the matrix, or .graphml; "
+            "a folder for many inputs.",
         ),
-        click.Option(
-            ["--confirm"],
-            metavar="METHOD",
-            help="Score the pairs kept again by this, such as pagel.",
+        *keyword_flags(Labelling, data_type),
+        *view_flags(),
+        *input_flags(data_type),
+        option(
+            ["--list", "listing"], metavar="FILE", help="Inputs, each with any tree of its own."
         ),
-        click.Option(["--significance"], is_flag=True, help="Add p and q. Needs --tree."),
-        click.Option(["--null"], type=click.Choice(NULLS), help="[default: matched]"),
-        click.Option(["--null-pairs"], type=int, help="How many pairs to simulate."),
-        click.Option(["--apc/--no-apc"], default=None, help="The average product correction."),
-        click.Option(
-            ["--groups"], metavar="FILE", help="Also save groups of coevolving characters."
+        option(
+            ["--output-format"],
+            type=click.Choice(OUTPUT_FORMATS),
+            help="In a folder.  [default: tsv]",
         ),
-        click.Option(["--grouping"], type=click.Choice(GROUPINGS), help="[default: cliques]"),
-        click.Option(["--backend"], type=click.Choice(BACKENDS), help="Where to compute."),
-        click.Option(["--devices"], type=_numbers, metavar="0,1,...", help="[default: all GPUs]"),
-        click.Option(["--seed"], type=int, help="For methods that draw random numbers."),
+        option(["--confirm"], metavar="METHOD", help="Score the pairs kept again, as by pagel."),
+        option(["--null"], type=click.Choice(NULLS), help="[default: matched]"),
+        option(["--null-pairs"], type=int, help="How many pairs to simulate."),
+        option(["--apc/--no-apc"], default=None, help="The average product correction."),
+        option(["--seed"], type=int, help="For methods that draw random numbers."),
+        option(["--backend"], type=click.Choice(BACKENDS), help="Where to compute."),
+        option(["--devices"], type=_numbers, metavar="0,1,...", help="[default: all GPUs]"),
+        option(["--scheduler"], metavar="ADDRESS", help="A Dask scheduler, or its file."),
+        option(["--memory"], metavar="SIZE", help="Such as 8G.  [default: what is available]"),
+        option(["--checkpoint/--no-checkpoint"], default=None, help="[default: for long runs]"),
         *work_flags(),
+        *keyword_flags(Screens, data_type),
+        *method_flags(data_type),
     ]
-    users: dict[str, list[tuple[str, Field[Any]]]] = {}
-    for name, method in methods.items():
-        for declared in fields(method):
-            users.setdefault(declared.name, []).append((name, declared))
-    screens = [
-        [("", each)] for each in fields(Screens) if each.name not in Screens.unsuited(data_type)
-    ]
-    return [*shared, *map(_method_flag, [*screens, *users.values()])]
 
 
 def _numbers(text: str) -> list[int]:
     return [int(number) for number in text.split(",")]
 
 
-def flag_name(declared: Field[Any]) -> str:
-    return f"--{declared.name.replace('_', '-')}"
-
-
-def _method_flag(users: list[tuple[str, Field[Any]]]) -> click.Option:
-    declared = users[0][1]
-    flag, about = flag_name(declared), declared.metadata
-    by_help: dict[str, list[str]] = {}
-    for name, each in users:
-        by_help.setdefault(each.metadata.get("help", ""), []).append(name)
-    text = " ".join(
-        f"For {', '.join(names)}: {words}" for words, names in by_help.items()
-    ).removeprefix("For : ")
-    value_type = about.get("type", type(declared.default))
-    if value_type is bool:
-        return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=text)
-    choices = dict.fromkeys(c for _, each in users for c in each.metadata.get("choices", ()))
-    metavar = f"[{'|'.join(choices)}]" if 0 < len(choices) < 6 else None
-    if len(choices) >= 6:
-        text += f" One of {', '.join(choices)}."
-    return click.Option([flag], type=value_type, metavar=metavar, help=text)
-
-
-def run_scoring(path: str, data_type: type, read: Callable[[], Data], **flags: Any) -> None:
+def run_scoring(paths: tuple[str, ...], data_type: type, flags: dict[str, Any]) -> None:
+    views, reading = Views.take(flags), take_reading(flags, data_type)
     flags = {name: value for name, value in flags.items() if value not in (None, ())}
-    output = flags.pop("output", "-")
-    whole = not {"top", "threshold", "pairs"} & set(flags)
-    groups, grouping = flags.pop("groups", None), flags.pop("grouping", None)
-    if grouping and not groups:
-        raise InputError("--grouping needs --groups FILE")
-    require_outputs(
-        [output, groups], [path, *(value for value in flags.values() if isinstance(value, str))]
-    )
-    if (
-        (format_suffix(output) == ".graphml" or (groups and grouping != "clusters"))
-        and whole
-        and "query" not in flags
-        and flags.get("method") != "filtered-mi"
-    ):
-        raise InputError("a network needs a choice of pairs; set --top or --threshold")
-    if holds_matrix(output) and not whole:
-        raise InputError(".npy holds the matrix, which --top, --threshold and --pairs skip")
-    own = {f.name for method in methods_for(data_type).values() for f in fields(method)}
-    options = {name: flags.pop(name) for name in own & set(flags)}
-    method, confirm = choose_methods(
-        data_type, flags.pop("method", None), flags.pop("confirm", None), options, "tree" in flags
-    )
+    output, listing = flags.pop("output", "-"), flags.pop("listing", None)
+    output_format = flags.pop("output_format", None)
+    if not paths and not listing:
+        raise click.UsageError("Missing an input file.")
+    if [*paths, *flags.values()].count("-") > 1:
+        raise InputError("standard input can be read only once")
+    if len(paths) > 1 or listing or output.endswith(("/", "\\")) or Path(output).is_dir():
+        from coevo.cli.batches import run_batch
 
-    data = read()
-    if "pairs" in flags:
-        flags["pairs"] = read_pairs(flags["pairs"], data.labels)
-    preview = output == "-" and sys.stdout.isatty() and "top" not in flags and not groups
-    if preview:
+        if output == "-" or views.paths:
+            raise InputError("many inputs need -o DIR/, and no figures; `coevo report` draws those")
+        with _keywords(flags, data_type, reading) as keywords:
+            return run_batch(paths, listing, output, output_format, data_type, reading, keywords)
+    if output_format:
+        raise InputError("--output-format is for a folder; a file's format follows its name")
+    if output != "-":
+        require_output(output)
+    require_outputs([output, *views.paths], [*paths, *flags.values(), *reading.values()])
+    _check_views(views, flags, data_type)
+    is_preview = output == "-" and sys.stdout.isatty() and "top" not in flags
+    if is_preview and not views.paths and "structure" not in flags:
         flags["top"] = PREVIEW_ROWS
-    elif whole and "query" not in flags and not holds_matrix(output):
-        require_room_for_table(len(data.labels) * (len(data.labels) - 1) // 2)
-    scores = score(data, method, confirm=confirm, **read_tree_flags(flags, can_build=True))
-    for key in ["model", "root"] if method.needs_root else ["model"]:
-        if key in scores.info:
-            tell(f"{key.title()}: {scores.info[key]}")
+    with _keywords(flags, data_type, reading) as keywords, memory_budget(flags.get("memory")):
+        data = read_input(paths[0], data_type, reading, keywords.get("tree"))
+        scores = score(data, **keywords, output=None if output == "-" else output)
+        _tell_about(scores)
+        try:
+            if is_preview:
+                show(scores.table(PREVIEW_ROWS * len(flags.get("query", [None]))))
+                tell("\nThese are the best pairs. Use --top K for more, or -o FILE to save all.")
+            elif output == "-":
+                show(scores.table()) if sys.stdout.isatty() else pipe(scores.tables())
+        except BrokenPipeError:
+            views.write(scores)
+            raise
+        return views.write(scores)
 
-    if tested := scores.info.get("significance"):
+
+def _check_views(views: Views, flags: dict[str, Any], data_type: type) -> None:
+    """Refuse before a long run what could not be drawn after it."""
+    is_cut = bool({"top", "threshold", "pairs", "query"} & set(flags))
+    method = methods_for(data_type).get(flags.get("method", "").lower())
+    if (
+        views.groups
+        and views.grouping != "clusters"
+        and not is_cut
+        and not (method and method.marks_kept)
+    ):
+        raise InputError(NEEDS_CHOICE)
+    for wanted, user, flag in [
+        (views.script, "--script", "structure"),
+        ("tree" in views.figures, "the figure 'tree'", "tree"),
+        ("qq" in views.figures, "the figure 'qq'", "significance"),
+    ]:
+        if wanted and not flags.get(flag):
+            raise InputError(f"{user} needs --{flag}")
+    if "separations" in views.figures and (
+        is_cut or "against" in flags or data_type is not Alignment
+    ):
+        raise InputError("the figure 'separations' needs the scores of all pairs of one alignment")
+
+
+@contextmanager
+def _keywords(
+    flags: dict[str, Any], data_type: type, reading: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
+    """The flags as keywords of `score`, with their files read and any cluster connected."""
+    own = {f.name for method in methods_for(data_type).values() for f in fields(method)}
+    options = {name: flags[name] for name in own & set(flags)}
+    choose_methods(data_type, flags.get("method"), flags.get("confirm"), options, "tree" in flags)
+    keywords = dict(read_tree_flags(flags, can_build=True))
+    if "against" in keywords:
+        as_is = (
+            reading | {"keep_taxa": None, "drop_taxa": None} if data_type is Alignment else reading
+        )
+        keywords["against"] = read_input(flags["against"], data_type, as_is, keywords.get("tree"))
+    if (address := keywords.pop("scheduler", None)) is None:
+        yield keywords
+        return
+    with _client(address) as keywords["executor"]:
+        yield keywords
+
+
+def _client(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: install coevo with the extra [dask]") from None
+    where: Any = {"scheduler_file" if Path(address).is_file() else "address": address}
+    try:
+        return Client(**where, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
+
+
+def _tell_about(scores: Scores) -> None:
+    info = scores.info
+    method = methods_for(Alignment if scores.is_sites else Profiles).get(info["method"])
+    for key in ["model", "root"] if method and method.needs_root else ["model"]:
+        if key in info:
+            tell(f"{key.title()}: {info[key]}")
+    if tested := info.get("significance"):
         tell("{tests:,} tests; inflation {inflation:.2f}, shift {shift:.2f}.".format(**tested))
         tell(f"Note: {tested['meaning']}.")
-    if groups:
-        write_table(group_table(scores, grouping or "cliques"), groups)
-    if output != "-":
-        scores.write(output)
-    elif sys.stdout.isatty():
-        show(scores.table(), flags.get("top", PREVIEW_ROWS) if groups else None)
-    else:
-        write_delimited(scores.table(), sys.stdout.buffer)
-        sys.stdout.buffer.flush()
-    if preview and len(scores) >= PREVIEW_ROWS:
-        tell("\nThese are the best pairs. Use --top K for more, or -o FILE to save all.")
+    if scores.captions.placement:
+        from coevo.analysis.contacts import LEAST_SEPARATION, precision_table
 
-
-def show(table: Columns, most: int | None = None) -> None:
-    """Print a table in aligned columns, for people."""
-    columns = []
-    for heading, column in table.items():
-        if isinstance(column, Named):
-            cells = [repr(column.names[code])[1:-1] for code in column.codes[:most]]
-        else:
-            style = ".3g" if heading.split("_")[0] in ("p", "q", "direction") else ".4f"
-            cells = [
-                format(value, style if column.dtype.kind == "f" else "") for value in column[:most]
-            ]
-        width = max(map(len, [heading, *cells]))
-        align = str.ljust if isinstance(column, Named) else str.rjust
-        columns.append([align(cell, width) for cell in [heading, *cells]])
-    click.echo("\n".join("  ".join(row) for row in zip(*columns, strict=True)))
+        tell("\n".join(f"Structure: {line}" for line in info["structure"]))
+        table: Any = precision_table(scores, [LEAST_SEPARATION])
+        apart = "" if scores.selection.split else f" at least {LEAST_SEPARATION} apart"
+        tell(f"Contacts: {table['contacts'][0]} of the best {table['pairs'][0]} pairs{apart}.")

@@ -9,3 +9,5 @@ class Source(NamedTuple):
     path: str
     options: dict[str, Any]
     notes: list[str]
+    stamp: list[str] | None = None
+    """By which a batch knows its own finished results."""

@@ -1,5 +1,6 @@
 """Where tiles are scored: on the CPU's threads, or on GPUs."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from queue import SimpleQueue
@@ -7,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from coevo.errors import InputError, require_choice, require_count
 from coevo.kernels import Kernel
-from coevo.workers import Workers
+from coevo.machine import available_memory, fits
+from coevo.workers import Tasks, Workers
 
 if TYPE_CHECKING:
     from coevo.gpu.device import Device
@@ -25,13 +27,48 @@ class Backend(Protocol):
     kernel: Kernel
     """The kernel whose sizes set the grid."""
 
-    workers: Workers
+    is_remote: bool
 
+    def run(
+        self,
+        work: Callable[[Kernel, Any], Any],
+        tasks: Tasks[Any],
+        label: str,
+        collect: Callable[[Any], object],
+        pairs_each: float,
+    ) -> None:
+        """Call `work` on a kernel and each task, and `collect` on the outcomes in order."""
+
+
+class _Local(ABC):
+    kernel: Kernel
+    workers: Workers
+    is_remote = False
+
+    @abstractmethod
     def lend(self) -> AbstractContextManager[Kernel]:
         """A kernel for this thread to score a tile with. Its sums stay valid only meanwhile."""
 
+    def run(
+        self,
+        work: Callable[[Kernel, Any], Any],
+        tasks: Tasks[Any],
+        label: str,
+        collect: Callable[[Any], object],
+        pairs_each: float,
+    ) -> None:
+        def with_kernel(task: Any) -> Any:
+            with self.lend() as kernel:
+                return work(kernel, task)
 
-class Cpu:
+        # The grid is fixed, so memory decides only how many tiles are under way at once.
+        threads, each = self.workers.threads, _BYTES_PER_PAIR * pairs_each
+        if threads > 1 and len(tasks) > 1 and not fits(threads * each):
+            threads = max(int(available_memory() / each), 1)
+        Workers(threads, self.workers.progress).run(with_kernel, tasks, label, collect)
+
+
+class Cpu(_Local):
     def __init__(self, kernel: Kernel, workers: Workers) -> None:
         self.kernel, self.workers = kernel.on_cpu(workers), workers
 
@@ -39,7 +76,7 @@ class Cpu:
         return nullcontext(self.kernel)
 
 
-class Gpus:
+class Gpus(_Local):
     """A thread for each stream of each device. Whichever comes free takes the next tile."""
 
     def __init__(
@@ -84,12 +121,10 @@ def choose_devices(backend: str, numbers: Any) -> list["Device"]:
     return open_devices(numbers)
 
 
-def run_on(
+def run_on_gpus(
     devices: list["Device"], kernel: Kernel, workers: Workers, run: Callable[[Backend], Outcome]
 ) -> Outcome:
     """Call `run` with a back end. If a GPU runs out of memory, start again with smaller tiles."""
-    if not devices:
-        return run(Cpu(kernel, workers))
     from coevo.gpu.device import OutOfMemory
 
     longest = kernel.longest_gpu_side

@@ -17,6 +17,21 @@ def rounded(scores: Floats) -> Floats:
     return np.round(scores, DIGITS)
 
 
+def _stable_order(keys: Floats) -> Indices:
+    """NumPy vectorises only unstable sorts. One of those on each key's leading bits and its index
+    leaves the stable sort next to nothing to do.
+    """
+    bits, index_bits = keys.view(np.int64), (1 << len(keys).bit_length()) - 1
+    order = bits >> 63
+    order &= 2**63 - 1
+    order ^= bits  # now in the order of the floats
+    order &= ~index_bits
+    order |= np.arange(len(keys))
+    order.sort()
+    order &= index_bits
+    return order[np.argsort(keys[order], kind="stable")]
+
+
 class Pairs(NamedTuple):
     """The positions of each pair's characters in the data, and its scores."""
 
@@ -26,31 +41,37 @@ class Pairs(NamedTuple):
 
     @staticmethod
     def joined(parts: Sequence["Pairs"]) -> "Pairs":
+        if len(parts) == 1:
+            return parts[0]
         return Pairs(
             np.concatenate([part.a for part in parts]),
             np.concatenate([part.b for part in parts]),
             {name: np.concatenate([p.layers[name] for p in parts]) for name in parts[0].layers},
         )
 
-    def take(self, which: NDArray[Any]) -> "Pairs":
+    def take(self, which: NDArray[Any] | slice) -> "Pairs":
         layers = {name: layer[which] for name, layer in self.layers.items()}
         return Pairs(self.a[which], self.b[which], layers)
 
     def positions(self) -> Indices:
         return self.a << 32 | self.b
 
-    def ranked(self) -> "Pairs":
-        """Best first, ties by position, NaN last."""
-        keys = -rounded(self.layers["score"])
+    def keys(self) -> Floats:
+        """Lowest for the best pair, and infinite for an undefined one."""
+        keys = rounded(self.layers["score"].astype(np.float64, copy=False))
+        np.subtract(0.0, keys, out=keys)
         keys[np.isnan(keys)] = np.inf
-        # Two unstable sorts, which NumPy vectorises, are several times faster than a stable one.
-        order = np.argsort(keys)
-        keys = keys[order]
-        levels = np.cumsum(np.concatenate([[0], keys[1:] != keys[:-1]]))[: len(keys)]
-        width = int(max(self.a.max(initial=0), self.b.max(initial=0))) + 1
-        if len(keys) * width**2 >= 2**63:
-            return self.take(order[np.lexsort([self.positions()[order], levels])])
-        return self.take(order[np.argsort((self.a * width + self.b)[order] + levels * width**2)])
+        return keys
+
+    def order(self) -> Indices:
+        """Best first, ties by position, NaN last."""
+        keys, positions = self.keys(), self.positions()
+        if (positions[1:] > positions[:-1]).all():
+            del positions
+            return _stable_order(keys)
+        by_position = np.argsort(positions)
+        del positions
+        return by_position[_stable_order(keys[by_position])]
 
     def best(self, count: int) -> "Pairs":
         """The `count` pairs that rank first, in no order. No score may be NaN."""

@@ -1,108 +1,49 @@
 """What is kept of the tiles."""
 
-from threading import Lock
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
 from coevo.arrays import Floats, Indices, beside, to_host
+from coevo.engine.matrix import Contents, DiskMatrix, Matrix
 from coevo.engine.pairs import DIGITS, Pairs, rounded
-from coevo.engine.selection import Filters
-from coevo.engine.tiles import Layers, Tile, mirrored
-from coevo.machine import require_memory
-
-TABLE_BYTES_PER_PAIR = 80
-"""The most that listing and ranking a pair takes."""
+from coevo.engine.ranking import Ranking, require_room_for_table
+from coevo.engine.selection import Selection
+from coevo.engine.tiles import Tile, mirrored
 
 
 class Reducer(Protocol):
     def reduce(self, tile: Tile) -> Any:
-        """Summarise a tile, on a worker thread."""
+        """Summarise a tile, on a worker thread or in another process."""
 
-    def merge(self, partial: Any) -> None:
+    def merge(self, partial: Any) -> Any:
         """Take in a summary, on the calling thread and in grid order."""
 
 
-class Matrix:
-    """Every score: of all characters against all, or of the `query` characters against all."""
+class Filling:
+    """Puts tiles in a matrix: from the worker threads, unless they must travel or be logged.
 
-    def __init__(self, filters: Filters, query: Indices | None) -> None:
-        self.filters, size = filters, len(filters.kept)
-        self.symmetric = query is None
-        self.rows = np.arange(size) if query is None else query
-        self.shape = (len(self.rows), size)
-        self.layers: Layers = {}
-        self._row_of = np.zeros(size, np.int64)
-        self._row_of[self.rows] = np.arange(len(self.rows))
-        self._lock = Lock()
+    Attributes
+    ----------
+    tag
+        Tells its pass from others in a log; None if the log could not restore the matrix.
+    """
 
-    @staticmethod
-    def require_room(rows: int, columns: int, layers: int = 1) -> None:
-        require_memory(
-            8 * layers * rows * columns,
-            f"the matrix of {rows:,} x {columns:,} scores",
-            "keep only the best pairs with top or threshold",
-        )
+    def __init__(self, matrix: Matrix, is_remote: bool, is_slow: bool) -> None:
+        self.matrix, self._file = matrix, matrix.path.name if isinstance(matrix, DiskMatrix) else ""
+        self.tag = self._file or ("tiles" if is_slow else None)
+        self.reduce: Any = _on_host if is_remote or self.tag == "tiles" else matrix.store
 
-    def reduce(self, tile: Tile) -> None:
-        with self._lock:
-            if not self.layers:
-                self.require_room(*self.shape, len(tile.layers))
-                self.layers = {
-                    name: self._blank(layer.dtype) for name, layer in tile.layers.items()
-                }
-        rows = self._row_of[tile.rows]
-        cells, mirrors = _cells(rows, tile.columns), []
-        if self.symmetric and tile.rows is not tile.columns:
-            strips = [
-                slice(start, start + 128) for start in range(0, len(rows), 128)
-            ]  # for the cache
-            mirrors = [(strip, _cells(tile.columns, rows[strip])) for strip in strips]
-        for name, scores in tile.layers.items():
-            self.layers[name][cells] = layer = to_host(scores)
-            for strip, mirror in mirrors:
-                self.layers[mirrored(name)][mirror] = layer[strip].T
-
-    def merge(self, partial: None) -> None:
-        pass
-
-    def _blank(self, dtype: Any) -> Floats:
-        if self.filters.kept.all():  # then every cell gets written
-            return np.empty(self.shape, dtype)
-        return np.full(self.shape, np.nan if dtype.kind == "f" else 0, dtype)
-
-    def clear_diagonal(self) -> None:
-        self.layers["score"][np.arange(len(self.rows)), self.rows] = np.nan
-
-    def count_pairs(self) -> int:
-        return self.filters.count_pairs(self.rows) // (2 if self.symmetric else 1)
-
-    def pairs(self) -> Pairs:
-        require_room_for_table(self.count_pairs())
-        rows, columns = self.rows[:, None], np.arange(self.shape[1])
-        listed = rows < columns if self.symmetric else rows != columns
-        if self.filters.active:
-            listed &= self.filters.allow(rows, columns)
-        a, b = np.nonzero(listed)
-        return Pairs(self.rows[a], b, {name: layer[listed] for name, layer in self.layers.items()})
+    def merge(self, partial: Tile | Contents) -> Contents | None:
+        contents = self.matrix.store(partial) if isinstance(partial, Tile) else partial
+        self.matrix.expect(contents)
+        return contents if self._file else None
 
 
-def require_room_for_table(pairs: int) -> None:
-    require_memory(
-        TABLE_BYTES_PER_PAIR * pairs,
-        f"a table of {pairs:,} pairs",
-        "keep fewer, with top or a higher threshold",
-    )
-
-
-def _cells(rows: Indices, columns: Indices) -> tuple[Any, Any]:
-    """An index for these rows by these columns: slices, if possible, for speed."""
-    across: Any = columns
-    if (np.diff(columns) == 1).all():
-        across = slice(columns[0], columns[-1] + 1)
-    if (np.diff(rows) == 1).all():
-        return slice(rows[0], rows[-1] + 1), across
-    return rows if isinstance(across, slice) else rows[:, None], across
+def _on_host(tile: Tile) -> Tile:
+    return tile._replace(layers={name: to_host(layer) for name, layer in tile.layers.items()})
 
 
 def _just_below(scores: Floats) -> Floats:
@@ -110,16 +51,23 @@ def _just_below(scores: Floats) -> Floats:
     return scores - 10.0 ** (1 - DIGITS) * np.maximum(np.abs(scores), 1)
 
 
-class Best:
+@dataclass(frozen=True)
+class Cut:
     """The pairs above `threshold`; of those, the `top` best, overall or for each query row."""
 
-    def __init__(self, size: int, top: int | None, threshold: float | None, by_row: bool) -> None:
-        self.top, self.threshold, self.by_row = top, threshold, by_row
-        # A score below its row's floor cannot be kept. Workers may read an older, lower floor.
-        self._floors = np.full(size if by_row else 1, -np.inf if threshold is None else threshold)
-        self._parts: list[Pairs] = []
-        self._held = 0
-        self._next_review = 0
+    top: int | None
+    threshold: float | None
+    query: Indices | None
+    floors: Floats
+    """One in all, or one for each query. A lower score cannot be kept."""
+
+    @property
+    def by_row(self) -> bool:
+        return self.query is not None
+
+    def rows_of(self, characters: Indices) -> Indices:
+        """Their places among the floors."""
+        return 0 * characters if self.query is None else np.searchsorted(self.query, characters)
 
     def reduce(self, tile: Tile) -> Pairs:
         scores = tile.layers["score"]
@@ -138,7 +86,7 @@ class Best:
     def _candidates(self, tile: Tile) -> Indices:
         """The flat places of a few more pairs than can be kept. Only these leave a GPU."""
         scores, top = tile.layers["score"], self.top
-        known = self._floors[tile.rows, None] if self.by_row else self._floors[:1]
+        known = self.floors[self.rows_of(tile.rows), None] if self.by_row else self.floors
         floors = beside(scores, known)
         if self.by_row and top and top < scores.shape[1] and np.isinf(known).any():
             # One more than top, since the row's own cell may be among them.
@@ -152,19 +100,6 @@ class Best:
                 places = places[values >= _just_below(np.partition(values, spare)[spare])]
         return places
 
-    def merge(self, partial: Pairs) -> None:
-        if len(partial.a) or not self._parts:
-            self._parts.append(partial)
-            self._held += len(partial.a)
-        if self._held >= self._next_review:
-            require_room_for_table(self._held)
-            if self.top is not None:
-                self._raise_floors(self.pairs(), self.top)
-            self._next_review = 2 * self._held + 1
-
-    def pairs(self) -> Pairs:
-        return self.select(Pairs.joined(self._parts))
-
     def select(self, pairs: Pairs) -> Pairs:
         """Those of a list of pairs that would be kept."""
         scores = pairs.layers["score"]
@@ -176,13 +111,50 @@ class Best:
             return pairs
         return pairs.best_for_each(self.top) if self.by_row else pairs.best(self.top)
 
+
+class Best:
+    """Gathers what a `Cut` lets through, and raises its floors. More may wait in `folder`."""
+
+    def __init__(self, selection: Selection, folder: Path | None = None) -> None:
+        top, threshold, query = selection.top, selection.threshold, selection.query
+        lowest = -np.inf if threshold is None else threshold
+        self._cut = Cut(top, threshold, query, np.full(1 if query is None else len(query), lowest))
+        self._unbounded = Ranking(None, folder)
+        self._parts: list[Pairs] = []
+        self._held = self._next_review = 0
+
+    def cut(self) -> Cut:
+        return self._cut
+
+    @property
+    def floor(self) -> float:
+        """No lower score can be kept."""
+        return float(_just_below(self._cut.floors).min())
+
+    def merge(self, partial: Pairs) -> None:
+        if (top := self._cut.top) is None:
+            self._unbounded.add(partial)
+            return
+        if len(partial.a) or not self._parts:
+            self._parts.append(partial)
+            self._held += len(partial.a)
+        if self._held >= self._next_review:
+            require_room_for_table(self._held)
+            self._raise_floors(self._cut.select(Pairs.joined(self._parts)), top)
+            self._next_review = int(1.5 * self._held) + 1
+
+    def ranking(self) -> Ranking:
+        if self._cut.top is None:
+            return self._unbounded
+        return Ranking(self._cut.select(Pairs.joined(self._parts)))
+
     def _raise_floors(self, kept: Pairs, top: int) -> None:
         self._parts, self._held = [kept], len(kept.a)
-        rows = kept.a if self.by_row else np.zeros_like(kept.a)
-        lowest = np.full(len(self._floors), np.inf)
+        rows, floors = self._cut.rows_of(kept.a), self._cut.floors
+        lowest = np.full(len(floors), np.inf)
         np.minimum.at(lowest, rows, kept.layers["score"])
-        full = np.bincount(rows, minlength=len(lowest)) >= top
-        self._floors = np.where(full, lowest, self._floors)
+        full = np.bincount(rows, minlength=len(floors)) >= top
+        self._cut = replace(self._cut, floors=np.where(full, lowest, floors))
 
 
 class Moments:
@@ -202,8 +174,9 @@ class Moments:
         deviations *= deviations
         return scores.size, mean, float(deviations.sum())
 
-    def reduce(self, tile: Tile) -> tuple[int, float, float]:
-        return self.summarise(tile.distinct("score"))
+    @staticmethod
+    def reduce(tile: Tile) -> tuple[int, float, float]:
+        return Moments.summarise(tile.distinct("score"))
 
     def merge(self, partial: tuple[int, float, float]) -> None:
         count, mean, squares = partial

@@ -1,71 +1,144 @@
 """From prepared characters to the scores that were asked for."""
 
 import math
-from typing import Protocol
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
 
+from coevo.engine.backends import Backend, Cpu, run_on_gpus
+from coevo.engine.matrix import DiskMatrix, Matrix
 from coevo.engine.pairs import Pairs
-from coevo.engine.reducers import Best, Matrix, Moments, Reducer, require_room_for_table
-from coevo.engine.scorer import Scorer
-from coevo.engine.selection import Selection
+from coevo.engine.ranking import Ranking, require_room_for_table
+from coevo.engine.reducers import Best, Filling, Moments, Reducer
+from coevo.engine.scorer import Formula, Scorer
+from coevo.engine.selection import Filters, Selection
 from coevo.engine.surveys import AverageProduct, Survey
-from coevo.engine.tiles import against_all, all_pairs
+from coevo.engine.tiles import Grid, against_all, all_pairs
+from coevo.engine.workspace import Workspace
+from coevo.io.files import holds_matrix
+from coevo.io.text import FilePath
+from coevo.kernels import Kernel
+from coevo.machine import fits
+from coevo.workers import Workers
 
-# Under top or threshold, a two-pass score saves this much of its first pass: 2,800 characters.
+# Unless a matrix is held, a two-pass score saves this much of its first pass: 2,800 characters.
 _SAVED_BYTES = 2**25
+_SMALLEST_FILE_MATRIX = 2**26
+_BYTES_PER_CELL = 64  # several layers, and room left to sort them in
 
 
-class Tests(Reducer, Protocol):
+@dataclass(frozen=True)
+class Resources:
+    """Where a run computes, and where it keeps its work."""
+
+    workers: Workers
+    gpus: list[Any] = field(default_factory=list)
+    executor: Any = None
+    wants_gpu: bool = False
+    workspace: Workspace | None = None
+    output: FilePath | None = None
+    """Set if the result goes to a file, beside which it may overflow."""
+
+
+class Plan(NamedTuple):
+    """What to compute."""
+
+    kernel: Kernel
+    formula: Formula
+    selection: Selection
+    apc: bool = False
+    filters: Filters | None = None
+    surveys: Callable[[Kernel], list[Survey]] = lambda _: []
+
+
+class Tests(Protocol):
     """Sees every pair that is scored, for the sake of q."""
 
-    def compare_bulk(self, scorer: Scorer) -> None: ...
+    def begin(self, scorer: Scorer) -> Reducer: ...
     def count_pairs(self, pairs: Pairs) -> None: ...
 
 
-def require_room(size: int, selection: Selection) -> None:
+Kept = tuple[Matrix | Ranking, Moments | None]
+"""The scores, and the moments of all pairs if they were seen but not kept."""
+
+
+def require_room(selection: Selection, has_output: bool) -> None:
     """Refuse a result that cannot fit in memory, before any work is spent on it."""
-    rows = size if selection.query is None else len(selection.query)
     if selection.pairs is not None or selection.threshold is not None:
         return
+    rows, columns = len(selection.rows), len(selection.columns)
     if selection.top is None:
-        Matrix.require_room(rows, size)
+        if not has_output:
+            Matrix.require_room(rows, columns)
     elif selection.query is None:
-        require_room_for_table(min(selection.top, size * (size - 1) // 2))
+        count = rows * (rows - 1) // 2 if selection.is_square else rows * columns
+        require_room_for_table(min(selection.top, count))
     else:
-        require_room_for_table(rows * min(selection.top, size))
+        require_room_for_table(rows * min(selection.top, columns))
 
 
-def run(
-    scorer: Scorer, selection: Selection, surveys: list[Survey], tests: Tests | None = None
-) -> tuple[Matrix | Pairs, Moments | None]:
-    """The scores kept, and the moments of all pairs if they were seen but not kept."""
-    kernel, query = scorer.kernel, selection.query
-    whole = selection.pairs is None and query is None
-    if whole or surveys:
-        triangle = all_pairs(kernel, scorer.workers, scorer.filters.kept)
+def run(plan: Plan, resources: Resources, tests: Tests | None = None) -> Kept:
+    def run_with(backend: Backend) -> Kept:
+        journal = resources.workspace.journal if resources.workspace else None
+        return _run(Scorer(backend, plan.formula, plan.filters, journal), plan, resources, tests)
+
+    if resources.executor is not None:
+        from coevo.engine.cluster import Cluster
+
+        with Cluster(plan.kernel, resources.executor, resources.workers, resources.wants_gpu) as on:
+            return run_with(on)
+    if resources.gpus:
+        return run_on_gpus(resources.gpus, plan.kernel, resources.workers, run_with)
+    return run_with(Cpu(plan.kernel, resources.workers))
+
+
+def _run(scorer: Scorer, plan: Plan, resources: Resources, tests: Tests | None) -> Kept:
+    kernel, selection, space = scorer.kernel, plan.selection, resources.workspace
+    surveys = [*([AverageProduct(kernel.size)] if plan.apc else []), *plan.surveys(plan.kernel)]
+    in_memory = not selection.cuts and not _needs_file(selection, resources)
+    if selection.is_whole or surveys:
+        whole = all_pairs(kernel, resources.workers, scorer.filters.kept, selection.split)
     for survey in surveys:
-        saved = 0 if not whole else _SAVED_BYTES if selection.cuts else math.inf
-        scorer.survey(survey, triangle, saved)
-    counters: list[Reducer] = [] if tests is None else [tests]
-    if tests is not None:
-        tests.compare_bulk(scorer)
-    best = Best(kernel.size, selection.top, selection.threshold, by_row=query is not None)
+        saved = 0 if not selection.is_whole else math.inf if in_memory else _SAVED_BYTES
+        scorer.survey(survey, whole, saved)
+    counters = [] if tests is None else [tests.begin(scorer)]
+    best = Best(selection, space.folder if space and resources.output else None)
 
     if selection.pairs is not None:
         a, b = selection.pairs.T
         pairs = Pairs(a, b, scorer.score_pairs(a, b))
         if tests is not None:
             tests.count_pairs(pairs)
-        return best.select(pairs) if selection.cuts else pairs, None
+        return Ranking(best.cut().select(pairs) if selection.cuts else pairs), None
 
-    blocks = triangle if query is None else against_all(kernel, query)
+    grid = whole if selection.is_whole else against_all(kernel, selection.rows, selection.columns)
     if selection.cuts:
-        moments = Moments() if whole else None
-        reducers: list[Reducer] = [best] if moments is None else [best, moments]
-        scorer.reduce(blocks, reducers + counters)
-        return best.pairs(), moments
+        moments = Moments() if selection.is_whole else None
+        scorer.reduce(grid, counters if moments is None else [moments, *counters], best)
+        return best.ranking(), moments
+    return _fill_matrix(scorer, plan, grid, counters, None if in_memory else space), None
 
-    matrix = Matrix(scorer.filters, query)
-    scorer.reduce(blocks, [matrix, *counters])
-    if any(isinstance(survey, AverageProduct) for survey in surveys):
-        matrix.clear_diagonal()
-    return matrix, None
+
+def _needs_file(selection: Selection, resources: Resources) -> bool:
+    if not resources.output or not resources.workspace:
+        return False
+    cells = len(selection.rows) * len(selection.columns)
+    if resources.workspace.files(".matrix") or not fits(_BYTES_PER_CELL * cells):
+        return True
+    return holds_matrix(resources.output) and 8 * cells >= _SMALLEST_FILE_MATRIX
+
+
+def _fill_matrix(
+    scorer: Scorer, plan: Plan, grid: Grid, counters: list[Reducer], space: Workspace | None
+) -> Matrix:
+    selection = plan.selection
+    matrix = Matrix(scorer.filters, selection.rows, selection.columns, selection.is_square)
+    if space:
+        matrix = DiskMatrix(matrix, grid, space, only_shown=holds_matrix(space.output))
+        if scorer.journal:
+            scorer.journal.before_saving = matrix.sync
+    matrix.has_diagonal = not plan.apc
+    scorer.reduce(grid, [Filling(matrix, scorer.backend.is_remote, scorer.is_slow), *counters])
+    if scorer.journal:
+        scorer.journal.before_saving = None
+    return matrix

@@ -1,109 +1,40 @@
-"""A kernel and a formula, run over blocks."""
+"""A kernel and a formula, run over blocks on some back end."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from coevo.arrays import Floats, Indices, beside, to_host
+from coevo.arrays import Flags, Floats, Indices, beside, to_host
 from coevo.engine.backends import Backend
-from coevo.engine.reducers import Reducer
+from coevo.engine.journal import Journal
+from coevo.engine.reducers import Best, Cut, Reducer
 from coevo.engine.selection import Filters
 from coevo.engine.surveys import Survey
-from coevo.engine.tiles import Block, Layers, Tile, Triangle, among, stars
+from coevo.engine.tiles import Block, Grid, Layers, Tile, among, stars
 from coevo.kernels import Kernel
 
 Formula = Callable[[Any], Floats | Layers]
+Summarise = Callable[[Tile], Any]
+
+# Scores are logged only where they cost far more to compute than to write.
+_SLOW_NANOSECONDS = 300
+_SLOW_TASK_NANOSECONDS = 5e5
 
 
-class Scorer:
-    """Scores any block of a kernel's characters."""
+@dataclass
+class Steps:
+    """What is done to each task, wherever it runs. It holds nothing that a task changes."""
 
-    def __init__(self, backend: Backend, formula: Formula, filters: Filters | None = None) -> None:
-        self.backend, self.formula = backend, formula
-        self.kernel, self.workers = backend.kernel, backend.workers
-        self.filters = filters or Filters(np.ones(self.kernel.size, bool))
-        self.undefined = ~self.filters.kept
-        if self.kernel.undefined is not None:
-            self.undefined |= self.kernel.undefined
-        self._surveys: list[Survey] = []
-        self._saved: dict[int, Layers] = {}
+    formula: Formula
+    filters: Filters
+    undefined: Flags
+    surveys: list[Survey]
 
-    def survey(self, survey: Survey, blocks: Triangle, bytes_to_save: float) -> None:
-        """Show it every pair; it then applies to all scores. Saved blocks are not scored again."""
-
-        def work(block: Block) -> tuple[int, Layers, list[Any]]:
-            with self.backend.lend() as kernel:
-                layers = self._block(kernel, block)
-                partials = [survey.reduce(tile) for tile in block.tiles(layers)]
-                return block.number, _on_host(layers) if bytes_to_save > 0 else {}, partials
-
-        def collect(outcome: tuple[int, Layers, list[Any]]) -> None:
-            nonlocal bytes_to_save
-            number, layers, partials = outcome
-            for partial in partials:
-                survey.merge(partial)
-            bytes_to_save -= sum(layer.nbytes for layer in layers.values())
-            if layers and bytes_to_save >= 0:
-                self._saved[number] = layers
-
-        self.workers.run(work, blocks, "surveying", collect)
-        survey.conclude()
-        self._surveys.append(survey)
-
-    def reduce(self, blocks: Triangle | list[Block], reducers: list[Reducer]) -> None:
-        def work(block: Block) -> list[tuple[Reducer, Any]]:
-            with self.backend.lend() as kernel:
-                tiles = block.tiles(self._block(kernel, block))
-                return [
-                    (reducer, reducer.reduce(tile))
-                    for tile in map(self.filters.without_removed_pairs, tiles)
-                    for reducer in reducers
-                ]
-
-        def collect(partials: list[tuple[Reducer, Any]]) -> None:
-            for reducer, partial in partials:
-                reducer.merge(partial)
-
-        self.workers.run(work, blocks, "scoring", collect)
-
-    def tiles_among(self, characters: Indices) -> list[Tile]:
-        """The scores of all pairs of some characters."""
-        tiles: list[Tile] = []
-
-        def work(block: Block) -> Tile:
-            rows, columns = block.rows.scored, block.columns.scored
-            with self.backend.lend() as kernel:
-                return Tile(rows, columns, _on_host(self._layers(kernel, rows, columns)))
-
-        self.workers.run(work, among(self.kernel, characters), "sampling", tiles.append)
-        return list(map(self.filters.without_removed_pairs, tiles))
-
-    def score_pairs(self, first: Indices, second: Indices) -> Layers:
-        result: Layers = {}
-
-        def work(places: Indices) -> tuple[Indices, Layers]:
-            with self.backend.lend() as kernel:
-                return places, _on_host(self._layers(kernel, first[places[:1]], second[places]))
-
-        def collect(outcome: tuple[Indices, Layers]) -> None:
-            places, layers = outcome
-            for name, layer in layers.items():
-                if name not in result:
-                    result[name] = np.empty(len(first), layer.dtype)
-                result[name][places] = layer[0]
-
-        self.workers.run(work, stars(self.kernel, first), "scoring", collect)
-        result["score"][~self.filters.allow(first, second)] = np.nan
-        return result
-
-    def _block(self, kernel: Kernel, block: Block) -> Layers:
-        rows, columns = block.rows.scored, block.columns.scored
-        if saved := self._saved.pop(block.number, None):
-            return self._surveys[-1].apply(saved, rows, columns)
-        return self._layers(kernel, rows, columns)
-
-    def _layers(self, kernel: Kernel, rows: Indices, columns: Indices) -> Layers:
+    def layers(self, kernel: Kernel, rows: Indices, columns: Indices) -> Layers:
         with np.errstate(divide="ignore", invalid="ignore"):  # 0 / 0 is how a formula says NaN
             scored = self.formula(kernel.sums(rows, columns))
         layers = scored if isinstance(scored, dict) else {"score": scored}
@@ -111,9 +42,158 @@ class Scorer:
             flags = beside(layers["score"], self.undefined)
             undefined = flags[rows][:, None] | flags[columns]
             layers = {name: np.where(undefined, np.nan, layer) for name, layer in layers.items()}
-        for survey in self._surveys:
+        for survey in self.surveys:
             layers = survey.apply(layers, rows, columns)
         return layers
+
+    def survey(
+        self, summarise: Summarise, kernel: Kernel, task: tuple[Block, Layers, bool]
+    ) -> tuple[int, Layers, list[Any]]:
+        block, saved, saves = task
+        layers = self._block(kernel, block, saved)
+        partials = [summarise(tile) for tile in block.tiles(layers)]
+        return block.number, _on_host(layers) if saves else {}, partials
+
+    def reduce(
+        self, summarisers: list[Summarise], kernel: Kernel, task: tuple[Block, Layers, Cut | None]
+    ) -> list[list[Any]]:
+        block, saved, cut = task
+        tiles = block.tiles(self._block(kernel, block, saved))
+        summarisers = summarisers if cut is None else [*summarisers, cut.reduce]
+        return [
+            [summarise(tile) for summarise in summarisers]
+            for tile in map(self.filters.without_removed_pairs, tiles)
+        ]
+
+    def tile(self, kernel: Kernel, task: tuple[Indices, Indices]) -> Tile:
+        return Tile(*task, _on_host(self.layers(kernel, *task)))
+
+    def _block(self, kernel: Kernel, block: Block, saved: Layers) -> Layers:
+        rows, columns = block.rows.scored, block.columns.scored
+        if saved:
+            copies = {name: layer.copy() for name, layer in saved.items()}  # a task may run twice
+            return self.surveys[-1].apply(copies, rows, columns)
+        return self.layers(kernel, rows, columns)
+
+
+class Scorer:
+    """Hands out tasks, and merges and logs their outcomes in order."""
+
+    def __init__(
+        self, backend: Backend, formula: Formula, filters: Filters | None, journal: Journal | None
+    ) -> None:
+        self.backend, self.kernel, self.journal = backend, backend.kernel, journal
+        self.filters = filters or Filters(np.ones(self.kernel.size, bool))
+        undefined = ~self.filters.kept
+        if self.kernel.undefined is not None:
+            undefined |= self.kernel.undefined
+        self.steps = Steps(formula, self.filters, undefined, [])
+        self.is_slow = journal is not None and self.kernel.pair_nanoseconds >= _SLOW_NANOSECONDS
+        self._saved: dict[int, Layers] = {}
+
+    def survey(self, survey: Survey, grid: Grid, bytes_to_save: float) -> None:
+        """Show it every pair; it then applies to all scores. Saved blocks are not scored again."""
+
+        def collect(outcome: tuple[int, Layers, list[Any]]) -> Any:
+            nonlocal bytes_to_save
+            number, layers, partials = outcome
+            for each in partials:
+                survey.merge(each)
+            bytes_to_save -= sum(layer.nbytes for layer in layers.values())
+            if layers and bytes_to_save >= 0:
+                self._saved[number] = layers
+            return outcome if self.is_slow else (number, {}, partials)
+
+        earlier, self._saved = self._saved, {}
+        tasks = ((block, earlier.pop(block.number, {}), bytes_to_save > 0) for block in grid)
+        work = partial(self.steps.survey, survey.reduce)
+        self._run("surveying", work, tasks, len(grid), grid.pairs_each, collect, "")
+        survey.conclude()
+        self.steps.surveys.append(survey)
+
+    def reduce(self, grid: Grid, reducers: list[Reducer], best: Best | None = None) -> None:
+        merging: list[Any] = [*reducers, *([best] if best else [])]
+
+        def collect(outcome: list[list[Any]]) -> Any:
+            # A reducer may give a smaller stand-in to log.
+            return [
+                [reducer.merge(each) or each for reducer, each in zip(merging, row, strict=True)]
+                for row in outcome
+            ]
+
+        tasks = ((block, self._saved.pop(block.number, {}), best and best.cut()) for block in grid)
+        work = partial(self.steps.reduce, [reducer.reduce for reducer in reducers])
+        tags = [getattr(reducer, "tag", "") for reducer in merging]
+        tag = None if None in tags else repr(tags)
+        self._run("scoring", work, tasks, len(grid), grid.pairs_each, collect, tag)
+
+    def tiles_among(self, characters: Indices) -> list[Tile]:
+        """The scores of all pairs of some characters."""
+        tiles: list[Tile] = []
+
+        def collect(tile: Tile) -> Tile:
+            tiles.append(self.filters.without_removed_pairs(tile))
+            return tile
+
+        grid = among(self.kernel, characters)
+        tasks = ((block.rows.scored, block.columns.scored) for block in grid)
+        tag = "" if self.is_slow else None
+        self._run("sampling", self.steps.tile, tasks, len(grid), grid.pairs_each, collect, tag)
+        return tiles
+
+    def score_pairs(self, first: Indices, second: Indices) -> Layers:
+        result: Layers = {}
+        groups = stars(self.kernel, first)
+        finishing = iter(groups)
+
+        def collect(tile: Tile) -> Tile:
+            places = next(finishing)
+            for name, layer in tile.layers.items():
+                if name not in result:
+                    result[name] = np.empty(len(first), layer.dtype)
+                result[name][places] = layer[0]
+            return tile
+
+        each = len(first) / len(groups)
+        tasks = ((first[places[:1]], second[places]) for places in groups)
+        tag = "pairs" if each * self.kernel.pair_nanoseconds > _SLOW_TASK_NANOSECONDS else None
+        self._run("scoring", self.steps.tile, tasks, len(groups), each, collect, tag)
+        result["score"][~self.filters.allow(first, second)] = np.nan
+        return result
+
+    def _run(
+        self,
+        label: str,
+        work: Callable[[Kernel, Any], Any],
+        tasks: Iterable[Any],
+        count: int,
+        pairs_each: float,
+        collect: Callable[[Any], Any],
+        tag: str | None,
+    ) -> None:
+        """`collect` gives what to log. `tag` tells this pass from others; None logs nothing."""
+        journal, done = None if tag is None else self.journal, 0
+        if journal:
+            for outcome in journal.replay((label, count, pairs_each, tag), count):
+                collect(outcome)
+                done += 1
+        remaining = _Counted(islice(tasks, done, None), count - done)
+        finish = (lambda outcome: journal.record(collect(outcome))) if journal else collect
+        self.backend.run(work, remaining, label, finish, pairs_each)
+        if journal:
+            journal.save()
+
+
+@dataclass
+class _Counted:
+    tasks: Iterator[Any]
+    count: int
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __iter__(self) -> Iterator[Any]:
+        return self.tasks
 
 
 def _on_host(layers: Layers) -> Layers:

@@ -2,39 +2,58 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from numbers import Real
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from coevo.arrays import Flags, Indices, beside
 from coevo.engine.tiles import Tile
-from coevo.errors import InputError, require_count, some
+from coevo.errors import InputError, require_count, some, suggestion
 
 Label = int | str
 
 
 @dataclass(frozen=True)
 class Selection:
-    pairs: Indices | None
-    query: Indices | None
-    top: int | None
-    threshold: float | None
+    """Characters go by their positions. Under `against`, the second input's start at `split`."""
+
+    size: int
+    split: int | None = None
+    pairs: Indices | None = None
+    query: Indices | None = None
+    top: int | None = None
+    threshold: float | None = None
 
     @classmethod
     def checked(
-        cls, labels: Sequence[Label], pairs: Any, query: Any, top: Any, threshold: Any
+        cls,
+        labels: Sequence[Label],
+        split: int | None,
+        aliases: Sequence[str | None],
+        pairs: Any,
+        query: Any,
+        top: Any,
+        threshold: Any,
     ) -> Self:
+        """`aliases` are other names for the characters, such as H57."""
         if pairs is not None and query is not None:
             raise InputError("give pairs or query, not both")
         if threshold is not None and not (
             isinstance(threshold, Real) and np.isfinite(float(threshold))
         ):
             raise InputError(f"threshold must be a finite number, not {threshold!r}")
+        if pairs is not None:
+            pairs = pair_positions(labels, split, aliases, pairs)
+            pairs = pairs[np.unique(pairs[:, 0] << 32 | pairs[:, 1], return_index=True)[1]]
+        if query is not None:
+            wanted = [query] if _is_single(query) else list(query)
+            query = np.unique(Names(labels[:split], aliases[:split], 0).positions(wanted, "query"))
         return cls(
-            None if pairs is None else _pair_positions(labels, pairs),
-            None if query is None else _query_positions(labels, query),
+            len(labels),
+            split,
+            pairs,
+            query,
             None if top is None else require_count("top", top),
             None if threshold is None else float(threshold),
         )
@@ -43,6 +62,23 @@ class Selection:
     def cuts(self) -> bool:
         """Whether only the better pairs are kept."""
         return self.top is not None or self.threshold is not None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every pair is scored."""
+        return self.pairs is None and self.query is None
+
+    @property
+    def is_square(self) -> bool:
+        return self.query is None and self.split is None
+
+    @property
+    def rows(self) -> Indices:
+        return np.arange(self.split or self.size) if self.query is None else self.query
+
+    @property
+    def columns(self) -> Indices:
+        return np.arange(self.split or 0, self.size)
 
 
 @dataclass(frozen=True)
@@ -53,6 +89,8 @@ class Filters:
     min_separation: int = 0
     excluded: Indices | None = None
     """Pairs of positions, the lower first."""
+    split: int | None = None
+    """If set, a pair has a character on each side of it."""
 
     @property
     def active(self) -> bool:
@@ -64,6 +102,8 @@ class Filters:
 
     def allow(self, a: Indices, b: Indices) -> Flags:
         apart = (a <= b - self.min_separation) | (a >= b + self.min_separation)
+        if self.split is not None:
+            apart &= (a < self.split) != (b < self.split)
         if self.excluded is not None:
             listed = self.excluded[np.isin(self.excluded, a).any(axis=1)] @ [2**32, 1]
             apart &= ~np.isin(np.minimum(a, b) << 32 | np.maximum(a, b), listed)
@@ -78,12 +118,15 @@ class Filters:
         )
         close = np.searchsorted(kept, rows + reach) - np.searchsorted(kept, rows - reach, "right")
         count = int((len(kept) - close).sum())
+        if self.split is not None:
+            count = len(rows) * int(self.kept[self.split :].sum())
         if self.excluded is not None:
             count -= int(np.isin(self.excluded[self.kept[self.excluded].all(axis=1)], rows).sum())
         return count
 
     def without_removed_pairs(self, tile: Tile) -> Tile:
-        if not self.removes_pairs:
+        is_across = self.split is None or tile.rows.max() < self.split <= tile.columns.min()
+        if is_across and not self.removes_pairs:
             return tile
         close = beside(tile.layers["score"], ~self.allow(tile.rows[:, None], tile.columns))
         scores = {
@@ -96,12 +139,39 @@ def _is_single(value: object) -> bool:
     return isinstance(value, str) or not isinstance(value, Iterable)
 
 
-def _query_positions(labels: Sequence[Label], query: Any) -> Indices:
-    positions = _positions(labels, [query] if _is_single(query) else list(query), "query")
-    return np.unique(positions)
+class Names(NamedTuple):
+    """One input's characters, whose positions start at `offset`."""
+
+    labels: Sequence[Label]
+    aliases: Sequence[str | None]
+    offset: int
+
+    def positions(self, wanted: list[object], option: str) -> Indices:
+        if not wanted:
+            raise InputError(f"{option} is empty")
+        position_of: dict[object, int] = {x: k for k, x in enumerate(self.aliases) if x}
+        position_of |= {str(label): k for k, label in enumerate(self.labels)}
+        position_of |= {label: k for k, label in enumerate(self.labels)}
+        found = [
+            position_of.get(key if isinstance(key, Real) and key in position_of else str(key), -1)
+            for key in wanted
+        ]
+        if -1 not in found:
+            return np.array(found) + self.offset
+        unknown = dict.fromkeys(str(key) for key, k in zip(wanted, found, strict=True) if k < 0)
+        hint = suggestion(next(iter(unknown)), [x for x in position_of if isinstance(x, str)])
+        if isinstance(self.labels[0], int) and (
+            not self.aliases or next(iter(unknown)).isdecimal()
+        ):
+            hint = f"; sites are numbered from 1 to {len(self.labels)}"
+        raise InputError(f"{option} has labels that are not in the data: {some(unknown)}{hint}")
 
 
-def _pair_positions(labels: Sequence[Label], pairs: Any) -> Indices:
+def pair_positions(
+    labels: Sequence[Label], split: int | None, aliases: Sequence[str | None], pairs: Any
+) -> Indices:
+    first = Names(labels[:split], aliases[:split], 0)
+    second = Names(labels[split:], aliases[split:], split or 0)
     if hasattr(pairs, "iloc") and pairs.ndim == 2:
         pairs = (pairs[["a", "b"]] if {"a", "b"} <= set(pairs) else pairs.iloc[:, :2]).to_numpy()
     ends: list[object] = []
@@ -109,28 +179,7 @@ def _pair_positions(labels: Sequence[Label], pairs: Any) -> Indices:
         if _is_single(pair) or len(pair := tuple(pair)) != 2:
             raise InputError(f"pairs must be a list of (a, b) labels, but has {pair!r}")
         ends += pair
-    positions = _positions(labels, ends, "pairs").reshape(-1, 2)
-    if (same := positions[:, 0] == positions[:, 1]).any():
-        raise InputError(f"pairs has {labels[positions[same.argmax(), 0]]!r} paired with itself")
-    _, first = np.unique(positions[:, 0] * len(labels) + positions[:, 1], return_index=True)
-    return positions[first]
-
-
-def _positions(labels: Sequence[Label], wanted: list[object], option: str) -> Indices:
-    if not wanted:
-        raise InputError(f"{option} is empty")
-    position_of: dict[object, int] = {str(label): k for k, label in enumerate(labels)}
-    position_of |= {label: k for k, label in enumerate(labels)}
-    found = [
-        position_of.get(key if isinstance(key, Real) and key in position_of else str(key), -1)
-        for key in wanted
-    ]
-    if -1 not in found:
-        return np.array(found)
-    unknown = dict.fromkeys(str(key) for key, k in zip(wanted, found, strict=True) if k < 0)
-    if isinstance(labels[0], int):
-        hint = f"; sites are numbered from 1 to {len(labels)}"
-    else:
-        close = get_close_matches(next(iter(unknown)), map(str, labels))
-        hint = f"; did you mean {some(close)}?" if close else ""
-    raise InputError(f"{option} has labels that are not in the data: {some(unknown)}{hint}")
+    a, b = first.positions(ends[::2], "pairs"), second.positions(ends[1::2], "pairs")
+    if (same := a == b).any():
+        raise InputError(f"pairs has {first.labels[a[same.argmax()]]!r} paired with itself")
+    return np.column_stack([a, b])

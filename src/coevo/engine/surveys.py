@@ -23,7 +23,8 @@ class AverageProduct:
     def __init__(self, size: int) -> None:
         self.totals, self.counts = np.zeros(size), np.zeros(size)
 
-    def reduce(self, tile: Tile) -> list[tuple[Indices, Floats, Any]]:
+    @staticmethod
+    def reduce(tile: Tile) -> list[tuple[Indices, Floats, Any]]:
         scores = tile.layers["score"]
         edges = [(tile.rows, 1), (tile.columns, 0)]
         if tile.rows is tile.columns:

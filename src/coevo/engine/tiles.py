@@ -76,27 +76,63 @@ class Block(NamedTuple):
 
 
 @dataclass
-class Triangle:
-    """The blocks on and above the diagonal, row by row."""
+class Grid:
+    """Blocks, row by row. If ``rows is columns``, only those on and above the diagonal."""
 
-    spans: list[Span]
+    rows: list[Span]
+    columns: list[Span]
 
     def __len__(self) -> int:
-        return len(self.spans) * (len(self.spans) + 1) // 2
+        count = len(self.rows)
+        return count * (count + 1) // 2 if self.rows is self.columns else count * len(self.columns)
 
     def __iter__(self) -> Iterator[Block]:
-        pairs = combinations_with_replacement(self.spans, 2)
+        is_triangle = self.rows is self.columns
+        pairs = (
+            combinations_with_replacement(self.rows, 2)
+            if is_triangle
+            else product(self.rows, self.columns)
+        )
         return (Block(number, rows, columns) for number, (rows, columns) in enumerate(pairs))
 
+    @property
+    def pairs_each(self) -> int:
+        """The most that a block scores."""
+        return len(self.rows[0].scored) * len(self.columns[0].scored)
 
-def all_pairs(kernel: Kernel, workers: Workers, kept: Flags) -> Triangle:
+    def orders(self) -> tuple[Indices, Indices]:
+        """The characters down its side, and along its top."""
+        down, across = ([span.members for span in edge] for edge in (self.rows, self.columns))
+        return np.concatenate(down), np.concatenate(across)
+
+
+def all_pairs(kernel: Kernel, workers: Workers, kept: Flags, split: int | None = None) -> Grid:
+    """Every pair of the characters kept, or only those on opposite sides of `split`."""
     worth_it = kernel.pair_nanoseconds > _COPY_NANOSECONDS
     twins = _first_twins(kernel, workers) if worth_it else np.arange(kernel.size)
     characters = np.flatnonzero(kept)
+    if split is None:
+        return Grid(spans := _merged_spans(kernel, characters, twins), spans)
+    sides = characters[characters < split], characters[characters >= split]
+    return Grid(*(_merged_spans(kernel, side, twins) for side in sides))
+
+
+def among(kernel: Kernel, characters: Indices) -> Grid:
+    return Grid(spans := _plain_spans(kernel.arranged(characters), _side(kernel)), spans)
+
+
+def against_all(kernel: Kernel, rows: Indices, columns: Indices) -> Grid:
+    side = _side(kernel)
+    width = side * min(max(side // len(rows), 1), 8)
+    return Grid(_plain_spans(rows, side), _plain_spans(columns, width))
+
+
+def _merged_spans(kernel: Kernel, characters: Indices, twins: Indices) -> list[Span]:
+    """Spans in which one character stands for all that are identical, if that saves time."""
     _, first, groups = np.unique(twins[characters], True, True)
     distinct = np.sort(characters[first])
     if (1 - (len(distinct) / len(characters)) ** 2) * kernel.pair_nanoseconds < _COPY_NANOSECONDS:
-        return among(kernel, characters)
+        return among(kernel, characters).rows
     distinct = kernel.arranged(distinct)
     places = np.empty(kernel.size, np.int64)
     places[distinct] = np.arange(len(distinct))
@@ -107,18 +143,7 @@ def all_pairs(kernel: Kernel, workers: Workers, kept: Flags) -> Triangle:
         own = slice(*np.searchsorted(sources, [part[0], part[-1] + 1]))
         order = np.argsort(members[own])
         spans.append(Span(distinct[part], members[own][order], sources[own][order] - part[0]))
-    return Triangle(spans)
-
-
-def among(kernel: Kernel, characters: Indices) -> Triangle:
-    return Triangle(_plain_spans(kernel.arranged(characters), _side(kernel)))
-
-
-def against_all(kernel: Kernel, rows: Indices) -> list[Block]:
-    side = _side(kernel)
-    width = side * min(max(side // len(rows), 1), 8)
-    pairs = product(_plain_spans(rows, side), _plain_spans(np.arange(kernel.size), width))
-    return [Block(number, rows, columns) for number, (rows, columns) in enumerate(pairs)]
+    return spans
 
 
 def stars(kernel: Kernel, first: Indices) -> list[Indices]:

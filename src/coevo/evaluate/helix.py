@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtr
 
+from coevo.analysis.separations import separation_test, square_matrix, summary_of, t_of
 from coevo.arrays import Floats
 from coevo.data import Alignment
 from coevo.engine.reducers import Moments
-from coevo.engine.result import Scores
-from coevo.errors import InputError, require_count
+from coevo.errors import require_count
+from coevo.results.scores import Scores
 
 
 def separations(
@@ -30,11 +31,9 @@ def separations(
     test, and `permutations` the share of reorderings of the sites that give as high a t.
     """
     distances = [require_count("a separation", distance) for distance in distances]
-    matrix = _square(scores)
-    t, count = separation_t(matrix, distances)
-    table = pd.DataFrame(
-        {"separation": distances, "t": t, "p_nominal": stdtr(max(count - 2, 1), -t)}
-    )
+    matrix = square_matrix(scores)
+    t, p = separation_test(matrix, distances)
+    table = pd.DataFrame({"separation": distances, "t": t, "p_nominal": p})
     if wilcoxon:
         table["p_wilcoxon"] = _rank_sum_p(matrix, distances)
     if require_count("permutations", permutations, least=0):
@@ -42,26 +41,20 @@ def separations(
             np.random.default_rng(seed),
             np.array_equal(matrix, matrix.T, equal_nan=True),
         )
-        overall, reached = _overall(matrix), np.ones(len(distances))
+        overall, reached = summary_of(matrix), np.ones(len(distances))
         for _ in range(permutations):
             order = rng.permutation(len(matrix))
             bands = [matrix[order[distance:], order[:-distance]] for distance in distances]
-            moments = overall if symmetric else _overall(matrix[np.ix_(order, order)])
-            reached += _t(bands, moments) >= t - 1e-12
+            moments = overall if symmetric else summary_of(matrix[np.ix_(order, order)])
+            reached += t_of(bands, moments) >= t - 1e-12
         table["p_permutation"] = np.where(np.isnan(t), np.nan, reached / (1 + permutations))
     return table
-
-
-def separation_t(matrix: Floats, distances: list[int]) -> tuple[Floats, int]:
-    """t at each separation, and the number of pairs."""
-    overall = _overall(matrix)
-    return _t([matrix.diagonal(-distance) for distance in distances], overall), overall[0]
 
 
 def one_observation_p(scores: Scores) -> Floats:
     """The upper tail of each matrix cell's z. Scores are skewed, so this only ranks."""
     moments = Moments()
-    moments.merge(_overall(_square(scores)))
+    moments.merge(summary_of(square_matrix(scores)))
     return stdtr(max(moments.count - 1, 1), -moments.z(scores.matrix))
 
 
@@ -94,25 +87,6 @@ def precision_recall(scores: Scores, distances: Iterable[int] = (3, 4)) -> pd.Da
 def shuffled(alignment: Alignment, seed: int = 0) -> Alignment:
     """The negative control: the same columns in a random order."""
     return alignment.with_columns(np.random.default_rng(seed).permutation(alignment.columns))
-
-
-def _square(scores: Scores) -> Floats:
-    if scores.rows != scores.columns or not isinstance(scores.rows[0], int):
-        raise InputError("separation tests need the scores of all pairs of an alignment's sites")
-    return scores.matrix
-
-
-def _overall(matrix: Floats) -> tuple[int, float, float]:
-    return Moments.summarise(matrix[np.tri(len(matrix), k=-1, dtype=bool)])
-
-
-def _t(bands: list[Floats], overall: tuple[int, float, float]) -> Floats:
-    count, mean, squares = overall
-    sizes, means, _ = np.transpose([Moments.summarise(band) for band in bands])
-    with np.errstate(divide="ignore", invalid="ignore"):
-        between = (means - mean) * np.sqrt(sizes * count / (count - sizes))
-        t = between / np.sqrt((squares - between**2) / (count - 2))
-    return np.where((sizes > 0) & np.isfinite(t), t, np.nan)
 
 
 def _rank_sum_p(matrix: Floats, distances: list[int]) -> Floats:

@@ -15,6 +15,7 @@ from coevo.api import score
 from coevo.arrays import Floats
 from coevo.errors import InputError, require_count
 from coevo.evaluate.negatives import Pair
+from coevo.results.scores import Scores
 
 LEVEL = 0.05
 
@@ -27,11 +28,30 @@ def labelled(
     tree: Any = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """These pairs with their labels and scores."""
+    """These pairs with their labels and scores.
+
+    `data` may be finished Scores instead. A pair that they did not keep has no score.
+    """
     rows = [(*pair, label) for label, pairs in [(1, positives), (0, negatives)] for pair in pairs]
     gold: Any = pd.DataFrame(rows, columns=["a", "b", "label"])
+    if isinstance(data, Scores):
+        if method or tree or any(options.values()):
+            raise InputError("these scores are finished, so they take no method, tree or options")
+        return gold.assign(score=_looked_up(data, [pair[:2] for pair in rows]))
     scored = score(data, method, tree, pairs=gold, **options).to_frame()
     return gold.astype({"a": scored.a.dtype, "b": scored.b.dtype}).merge(scored, on=["a", "b"])
+
+
+def _looked_up(scores: Scores, pairs: list[Any]) -> Floats:
+    def keys(a: Any, b: Any) -> Any:
+        return np.minimum(a, b) << 32 | np.maximum(a, b)
+
+    distinct, inverse = np.unique(keys(*scores.positions(pairs).T), return_inverse=True)
+    found = np.full(len(distinct), np.nan)
+    for a, b, layers in scores.unranked():
+        at = np.searchsorted(distinct, own := keys(a, b)).clip(max=len(distinct) - 1)
+        np.fmax.at(found, at[distinct[at] == own], layers["score"][distinct[at] == own])
+    return found[inverse]
 
 
 def curves(table: pd.DataFrame, prior: float | None = None) -> pd.DataFrame:

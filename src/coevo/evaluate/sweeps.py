@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
 
+from coevo.analysis.separations import separation_test
 from coevo.api import score
 from coevo.data import Alignment
 from coevo.data.alphabets import named_alphabets
 from coevo.errors import InputError, some
-from coevo.evaluate.helix import separation_t
 from coevo.methods.registry import choose_method
 
 
@@ -39,10 +38,10 @@ def sweep(
         names = [name for name in values if name in vars(method)]
         for combination in product(*(values[name] for name in names)):
             options: dict[str, Any] = dict(zip(names, combination, strict=True))
-            t, count = separation_t(
+            t, p = separation_test(
                 score(alignment, method, tree, **options, **settings).matrix, distances
             )
-            tests = zip(distances, t, stdtr(max(count - 2, 1), -t), strict=True)
+            tests = zip(distances, t, p, strict=True)
             rows += [
                 {"method": method.name, **options, "separation": s, "t": x, "p_nominal": p}
                 for s, x, p in tests

@@ -1,12 +1,12 @@
 """Writing files that appear whole or not at all."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from coevo.errors import OutputError
+from coevo.errors import InputError, OutputError
 from coevo.io.text import FilePath
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
@@ -16,6 +16,10 @@ def format_suffix(path: FilePath) -> str:
     """The suffix that names the format, before any that names a compression."""
     path = Path(path)
     return (path.with_suffix("") if path.suffix in COMPRESSIONS else path).suffix.lower()
+
+
+def holds_matrix(path: FilePath) -> bool:
+    return format_suffix(path) == ".npy"
 
 
 def is_device(path: FilePath) -> bool:
@@ -30,6 +34,14 @@ def require_writable(path: FilePath) -> None:
         raise OutputError(f"{path}: cannot be written: no such folder")
     if not os.access(path if Path(path).exists() else target.parent, os.W_OK):
         raise OutputError(f"{path}: cannot be written: permission denied")
+
+
+def require_distinct(outputs: Iterable[FilePath], inputs: Iterable[FilePath]) -> None:
+    taken = {Path(path).resolve() for path in inputs}
+    for output in outputs:
+        if Path(output).resolve() in taken and not is_device(output):
+            raise InputError(f"{output} is an input or another output, and would be overwritten")
+        taken.add(Path(output).resolve())
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from coevo.kernels.base import Kernel
 from coevo.kernels.programs import compile_program
 from coevo.phylo.characters import unambiguous
 from coevo.phylo.layout import Layout
-from coevo.phylo.parsimony import count_changes
+from coevo.phylo.parsimony import LEAST_CHANGES, count_changes
 from coevo.workers import stop_if_abandoned
 
 MISSING = 2
@@ -86,7 +86,7 @@ class BinaryPairs(Kernel):
                     [int(rows[i]), int(columns[j])], key=lambda k: self.codes[k].tobytes()
                 )
                 fits[i, j] = self._fit_both_models(*pair)
-        testable = (self.changes[rows, None] >= 2) & (self.changes[columns] >= 2)
+        testable = np.minimum.outer(self.changes[rows], self.changes[columns]) >= LEAST_CHANGES
         return FitSums(
             fits[..., 0].copy(), fits[..., 1].copy(), fits[..., 2:], testable, self.height
         )

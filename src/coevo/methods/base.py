@@ -91,6 +91,9 @@ class Method(ABC, Generic[D]):
     couples_all: ClassVar[bool] = False
     """Whether `prepare` treats the characters together, so that a null needs whole data sets."""
 
+    marks_kept: ClassVar[bool] = False
+    """Whether the method chooses pairs by itself, in a column ``kept``."""
+
     symmetric: ClassVar[bool] = True
     """If not, `formula` gives score_ab and score_ba beside a symmetric score."""
 

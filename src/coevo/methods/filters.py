@@ -60,7 +60,9 @@ class Screens:
     def unsuited(data_type: type) -> set[str]:
         return _FOR_PROFILES | {"max_overlap"} if data_type is Alignment else _FOR_ALIGNMENTS
 
-    def check(self, data: Data, tree: Tree | None) -> None:
+    def check(self, data: Data, tree: Tree | None, split: int | None) -> None:
+        if split and self.min_separation:
+            raise InputError("min_separation does not apply to pairs across two alignments")
         for name in (name for name, value in vars(self).items() if value is not None):
             if name in self.unsuited(type(data)) - {"max_overlap"}:
                 raise InputError(
@@ -84,7 +86,7 @@ class Screens:
             data, tree = _only_taxa(data, tree, np.isin(data.taxa, tips), "thin")
         return data, tree
 
-    def filters(self, job: Job[Any]) -> Filters:
+    def filters(self, job: Job[Any], split: int | None) -> Filters:
         data, passes = job.data, {}
         if self.max_site_gaps is not None:
             passes["max_site_gaps"] = _gap_shares(data, 1) <= require_share(
@@ -106,10 +108,12 @@ class Screens:
         for name, passing in passes.items():
             _report(name, noun, compress(data.labels, kept & ~passing), int((kept & passing).sum()))
             kept &= passing
+            if split and not (kept[:split].any() and kept[split:].any()):
+                raise InputError(f"too few {noun}: {name} leaves none in one of the inputs")
         separation = require_count("min_separation", self.min_separation or 0, least=0)
-        return Filters(kept, separation, self._overlapping(data.labels))
+        return Filters(kept, separation, self._overlapping(data.labels, split), split)
 
-    def _overlapping(self, families: list[str]) -> Indices | None:
+    def _overlapping(self, families: list[str], split: int | None) -> Indices | None:
         if self.members is None:
             return None
         genes, most = self.members, require_share("max_overlap", self.max_overlap)
@@ -127,6 +131,7 @@ class Screens:
             pair
             for pair, count in shared.items()
             if count > most * min(len(owned[k]) for k in pair)
+            and (split is None or pair[0] < split <= pair[1])
         ]
         if pairs:
             named = some((families[a], families[b]) for a, b in pairs)

@@ -17,6 +17,8 @@ from coevo.phylo.layout import Layout
 from coevo.phylo.parsimony import count_changes
 from coevo.workers import Workers
 
+NULLS = ("matched", "comap")
+
 
 class Null(Protocol):
     def imitate(self, rng: np.random.Generator, sources: Indices) -> Data:

@@ -1,20 +1,52 @@
 """The fewest changes that explain a character."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from coevo.arrays import Indices
+from coevo.arrays import Flags, Indices
 from coevo.phylo.characters import Characters
 from coevo.phylo.layout import Layout
+
+LEAST_CHANGES = 2
+"""A character with fewer gets no p-value: one shared change is not evidence."""
 
 
 def count_changes(characters: Characters, layout: Layout) -> Indices:
     """Hartigan's count, which is Fitch's on a binary tree. A polytomy is taken as written."""
-    tree = layout.tree
-    bits = np.arange(characters.n_states, dtype=np.uint32)
-    allowed = (characters.indicators @ 2.0**bits).astype(np.uint32)
-    by_taxon = np.ascontiguousarray(characters.codes.T)
     changes = np.zeros(len(characters.codes), np.int64)
+    for _, _, added in _best_states(characters, layout):
+        changes += added
+    return changes
+
+
+def locate_changes(characters: Characters, layout: Layout) -> Flags:
+    """Nodes by characters: a change on the branch above, in one history with the fewest."""
+    tree = layout.tree
+    states = np.zeros((len(tree.names), len(characters.codes)), np.uint32)
+    states[tree.is_tip] = _as_bits(characters)[characters.codes.T[layout.numbers[tree.is_tip]]]
+    for node, best, _ in _best_states(characters, layout):
+        states[node] = best
+    for node, parent in reversed(list(enumerate(tree.parents.tolist()))):
+        inherited = states[node] & states[parent] if parent >= 0 else 0
+        states[node] = np.where(inherited, inherited, states[node] & (~states[node] + 1))
+    return np.asarray(states != states[tree.parents])
+
+
+def _as_bits(characters: Characters) -> NDArray[np.uint32]:
+    """The states that each code allows."""
+    return (characters.indicators @ 2.0 ** np.arange(characters.n_states)).astype(np.uint32)
+
+
+def _best_states(
+    characters: Characters, layout: Layout
+) -> Iterator[tuple[int, NDArray[np.uint32], NDArray[Any]]]:
+    """Each inner node from the tips up, its best states as bits, and the changes just below it."""
+    tree, allowed = layout.tree, _as_bits(characters)
+    bits = np.arange(characters.n_states, dtype=np.uint32)
+    by_taxon = np.ascontiguousarray(characters.codes.T)
     sets: dict[int, NDArray[np.uint32]] = {}
     for node in layout.nodes[layout.n_tips :].tolist():
         if node < 0:
@@ -25,11 +57,10 @@ def count_changes(characters: Characters, layout: Layout) -> Indices:
         ]
         if len(below) == 2:
             shared = below[0] & below[1]
-            changes += shared == 0
-            sets[node] = np.where(shared, shared, below[0] | below[1])
+            sets[node], added = np.where(shared, shared, below[0] | below[1]), shared == 0
         else:
             votes = sum(states[:, None] >> bits & 1 for states in below)
             most = np.max(votes, axis=1)
-            changes += len(below) - most.astype(np.int64)
             sets[node] = ((votes == most[:, None]) @ 2.0**bits).astype(np.uint32)
-    return changes
+            added = len(below) - most.astype(np.int64)
+        yield node, sets[node], added

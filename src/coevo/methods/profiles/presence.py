@@ -10,6 +10,7 @@ from coevo.data import Profiles
 from coevo.engine.tiles import Layers
 from coevo.kernels import Bits
 from coevo.methods import Job, Method
+from coevo.phylo.parsimony import LEAST_CHANGES
 
 
 class BitsMethod(Method[Profiles]):
@@ -28,5 +29,5 @@ class BitsMethod(Method[Profiles]):
 
 def nominal_p(columns: Layers) -> Layers:
     """The p-value whose -log10 is the score's size; none where a family changes less than twice."""
-    testable = np.minimum(columns["changes_a"], columns["changes_b"]) >= 2
+    testable = np.minimum(columns["changes_a"], columns["changes_b"]) >= LEAST_CHANGES
     return {"p_nominal": np.where(testable, 10.0 ** -np.abs(columns["score"]), np.nan)}

@@ -23,6 +23,7 @@ class FilteredMutualInformation(Method[Alignment]):
 
     name = "filtered-mi"
     takes = Alignment
+    marks_kept = True
 
     level: float = option(0.001, "The normal tail beyond which a pair's MI is an outlier.")
     parsimony: str = option(

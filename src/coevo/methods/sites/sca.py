@@ -1,3 +1,4 @@
+import math
 from typing import Any
 
 import numpy as np
@@ -39,5 +40,5 @@ class StatisticalCoupling(Method[Alignment]):
         return Perturbation(job.data.columns, state_table(groups), job.workers, background, least)
 
     def formula(self, sums: PerturbationSums) -> dict[str, Floats]:
-        by_a, by_b = (np.e / 100 * distances for distances in sums)
+        by_a, by_b = (math.e / 100 * distances for distances in sums)
         return {"score": np.fmax(by_a, by_b), "score_ab": by_a, "score_ba": by_b}

@@ -1,0 +1,29 @@
+from typing import Any
+
+import click
+
+from coevo.cli.flags import require_outputs
+from coevo.cli.views import Views, view_flags
+from coevo.errors import InputError
+from coevo.io.data import read_data
+from coevo.io.newick import parse_newick
+from coevo.results.loading import read_scores
+from coevo.results.records import beside, read_record
+
+
+@click.command("report", params=view_flags())
+@click.argument("result")
+@click.option("--data", metavar="FILE", help="What was scored, to show its states.")
+@click.option("--output", "-o", metavar="FILE.html", help="The same as --report.")
+def command(result: str, data: str | None, output: str | None, **flags: Any) -> None:
+    """Draw, report or group a saved RESULT, without scoring again."""
+    views = Views.take(flags | {"report": flags["report"] or output})
+    if not views.paths:
+        raise InputError("give -o FILE.html, --plot, --script or --groups")
+    require_outputs(views.paths, [result, str(beside(result)), data])
+    given = None
+    if data is not None:  # read as it was for these scores
+        info = read_record(result)["info"]
+        tree = parse_newick(info["tree"]) if "tree" in info else None
+        given = read_data(data, tree=tree, **info["inputs"][0].get("options", {}))
+    views.write(read_scores(result, given))

@@ -1,0 +1,203 @@
+"""Scoring on a Dask cluster, or on any concurrent.futures.Executor."""
+
+import os
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import suppress
+from copy import copy, deepcopy
+from itertools import islice
+from threading import Lock
+from typing import Any, Self
+
+from coevo._version import __version__
+from coevo.engine.backends import Cpu, Gpus, choose_devices
+from coevo.errors import InputError, note
+from coevo.kernels import Kernel
+from coevo.workers import Tasks, Workers, one_blas_thread
+
+_BATCH_NANOSECONDS = 3e8  # a hundred times what Dask spends on a task
+_BATCHES_PER_SLOT = 4
+_MOST_LOSSES = 8
+_GPU_SIDE = 1024
+
+
+class Cluster:
+    """Sends the kernel once, each pass's steps once, and then only the tasks."""
+
+    is_remote = True
+
+    def __init__(self, kernel: Kernel, executor: Any, workers: Workers, wants_gpu: bool) -> None:
+        self.kernel, self.workers, self._wants_gpu = copy(kernel), workers, wants_gpu
+        if wants_gpu:
+            side = min(kernel.longest_gpu_side, _GPU_SIDE)
+            self.kernel.longest_side = self.kernel.shortest_side = side
+        self._link = _Dask(executor) if hasattr(executor, "scatter") else _Pool(executor, workers)
+        self._prepared = _Parcel((self.kernel, wants_gpu))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._link.release(self._prepared)
+
+    def run(
+        self,
+        work: Callable[[Kernel, Any], Any],
+        tasks: Tasks[Any],
+        label: str,
+        collect: Callable[[Any], object],
+        pairs_each: float,
+    ) -> None:
+        if not len(tasks):
+            return
+        inputs, remaining = (self._prepared, _Parcel(work)), iter(tasks)
+        slots = self._link.slots()
+        size = _BATCH_NANOSECONDS / (pairs_each * self.kernel.pair_nanoseconds)
+        size = max(1, int(min(size, len(tasks) / slots / _BATCHES_PER_SLOT)))
+        pending: deque[list[Any]] = deque()
+        try:
+            with self.workers.counting(label, len(tasks)) as count:
+                for turn in range(len(tasks)):
+                    if turn % 50 == 49:  # a queue's jobs start late
+                        slots = self._link.slots()
+                    while len(pending) < _BATCHES_PER_SLOT * slots and (
+                        batch := list(islice(remaining, size))
+                    ):
+                        is_first = turn == 0 and len(pending) < slots
+                        pending.append([batch, self._link.submit(inputs, batch, is_first)])
+                    if not pending:
+                        break
+                    for outcome in self._next(pending, inputs):
+                        collect(count(outcome))
+        finally:
+            for _, future in pending:
+                future.cancel()
+            self._link.release(inputs[1])
+
+    def _next(self, pending: deque[list[Any]], inputs: tuple["_Parcel", ...]) -> list[Any]:
+        """The oldest batch's outcomes. Batches that lacked or lost their inputs are sent again."""
+        for _ in range(_MOST_LOSSES):
+            try:
+                outcomes, used_gpu = pending[0][1].result().contents
+            except BrokenExecutor as error:
+                raise InputError(f"the executor broke: {error}; run again to resume") from None
+            except self._link.losses as error:
+                cause = error
+                for k, (batch, future) in enumerate(pending):
+                    if future.done() and (future.cancelled() or future.exception()):
+                        pending[k][1] = self._link.submit(inputs, batch, k == 0)
+                continue
+            pending.popleft()
+            if self._wants_gpu and not used_gpu:
+                self._wants_gpu = False
+                note("a worker has no usable GPU, so it scores on its CPU")
+            return list(outcomes)
+        raise InputError(f"the workers keep failing ({cause}); run again to resume")
+
+
+class _Parcel:
+    """Travels as one object. Dask would take tuples apart, and lose which arrays are the same."""
+
+    def __init__(self, contents: Any, token: str | None = None) -> None:
+        self.contents, self.token = contents, token or os.urandom(12).hex()
+        self.version = __version__
+        self.backend: Cpu | Gpus | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"backend": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Arrays arrive unaligned in a network buffer, which slows products and moves last bits.
+        vars(self).update(deepcopy(state))
+
+
+class _NotHere(Exception):
+    """This process has not yet been sent the inputs."""
+
+
+class _Dask:
+    def __init__(self, client: Any) -> None:
+        from distributed import KilledWorker
+
+        self.client, self.losses = client, (CancelledError, KilledWorker)
+        self._sent: dict[str, Any] = {}
+
+    def slots(self) -> int:
+        return max(sum(self.client.nthreads().values()), 1)
+
+    def submit(self, inputs: tuple[_Parcel, ...], batch: list[Any], _: bool) -> Any:
+        for _attempt in range(_MOST_LOSSES):
+            try:
+                handles = list(map(self._handle, inputs))
+                return self.client.submit(_perform, *handles, _Parcel(batch), pure=False)
+            except (OSError, CancelledError) as error:  # a worker died as it was being sent to
+                cause = error
+        raise InputError(f"the cluster cannot be reached: {cause}")
+
+    def release(self, parcel: _Parcel) -> None:
+        self._sent.pop(parcel.token, None)
+
+    def _handle(self, parcel: _Parcel) -> Any:
+        handle = self._sent.get(parcel.token)
+        if handle is None or handle.status != "finished":
+            if not self.client.nthreads():
+                note("waiting for a worker")
+                self.client.wait_for_workers(1)
+            handle = self._sent[parcel.token] = self.client.scatter(
+                parcel, broadcast=True, hash=False
+            )
+        return handle
+
+
+class _Pool:
+    """An Executor cannot address its processes, so each keeps the inputs that reach it."""
+
+    losses = (_NotHere,)
+
+    def __init__(self, executor: Any, workers: Workers) -> None:
+        self.executor, self._slots = executor, workers.threads
+
+    def slots(self) -> int:
+        return self._slots
+
+    def submit(self, inputs: tuple[_Parcel, ...], batch: list[Any], with_inputs: bool) -> Any:
+        sent = inputs if with_inputs else [_Parcel(None, parcel.token) for parcel in inputs]
+        return self.executor.submit(_perform_with_kept, *sent, _Parcel(batch))
+
+    def release(self, parcel: _Parcel) -> None:
+        _kept.pop(parcel.token, None)  # an Executor of threads shares this process
+
+
+_kept: dict[str, _Parcel] = {}
+_lock = Lock()
+
+
+def _perform_with_kept(prepared: _Parcel, work: _Parcel, batch: _Parcel) -> _Parcel:
+    with _lock:
+        inputs = [_kept.pop(parcel.token, parcel) for parcel in (prepared, work)]
+        _kept.update((parcel.token, parcel) for parcel in inputs if parcel.contents is not None)
+        for token in list(_kept)[:-4]:
+            del _kept[token]
+    if any(parcel.contents is None for parcel in inputs):
+        raise _NotHere
+    return _perform(inputs[0], inputs[1], batch)
+
+
+def _perform(prepared: _Parcel, work: _Parcel, batch: _Parcel) -> _Parcel:
+    if batch.version != __version__:
+        raise InputError(f"a worker has coevo {__version__}, but this is {batch.version}")
+    with _lock:
+        if prepared.backend is None:
+            kernel, wants_gpu = prepared.contents
+            devices = []
+            with suppress(InputError):
+                devices = choose_devices("gpu" if wants_gpu else "cpu", None)
+            prepared.backend = (
+                Gpus(kernel, devices, False, kernel.longest_side)
+                if devices
+                else Cpu(copy(kernel), Workers(1, False))
+            )
+    with one_blas_thread(), prepared.backend.lend() as kernel:
+        outcomes = [work.contents(kernel, task) for task in batch.contents]
+    return _Parcel((outcomes, isinstance(prepared.backend, Gpus)))

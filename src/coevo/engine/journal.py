@@ -1,0 +1,117 @@
+"""A log of finished tasks, from which a killed run resumes.
+
+A run's passes, and the tasks in each, always finish in one order. So the log is a plain sequence,
+and merging its outcomes again restores every reducer exactly.
+"""
+
+import io
+import os
+import pickle
+import struct
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from typing import IO, Any, Protocol
+
+from coevo.errors import OutputError, note
+
+_FRAME = struct.Struct("<QI")  # a record's length and checksum
+_MOST_PENDING = 2**25
+_PAUSES_PER_SAVE = 40  # so that saving takes a small share of the time, however slow the disk
+
+# A log may lie in a shared folder, so reading it must not run anything else.
+_LOADABLE = {
+    ("coevo.engine.pairs", "Pairs"),
+    ("coevo.engine.tiles", "Tile"),
+    ("numpy", "dtype"),
+    ("numpy", "ndarray"),
+    ("numpy._core.multiarray", "_reconstruct"),
+    ("numpy._core.multiarray", "scalar"),
+    ("numpy._core.numeric", "_frombuffer"),
+}
+
+
+class Store(Protocol):
+    def existing_log(self) -> IO[bytes] | None: ...
+    def append(self, records: list[bytes]) -> None: ...
+
+
+class Journal:
+    """Nothing reaches the disk in a run's first seconds, so short runs cost no file."""
+
+    def __init__(self, store: Store) -> None:
+        self.store, self._reading = store, store.existing_log()
+        self.before_saving: Callable[[], object] | None = None
+        """Makes durable whatever the records only point to."""
+        self._interval = float(os.environ.get("COEVO_CHECKPOINT_SECONDS") or 3)
+        self._due = time.monotonic() + self._interval
+        self._pending: list[bytes] = []
+        self._pending_size = 0
+        self._is_long, self._has_resumed = self._reading is not None, False
+
+    def replay(self, heading: Any, count: int) -> Iterator[Any]:
+        """Begin a pass of `count` tasks, and give the outcomes that an earlier run saved."""
+        if self._read(lambda record: record[0] == "pass" and record[1] == heading) is None:
+            self._add(("pass", heading))
+            return
+        for _ in range(count):
+            if (record := self._read(lambda record: record[0] == "task")) is None:
+                return
+            if not self._has_resumed:
+                self._has_resumed = True
+                note("resuming from a checkpoint")
+            yield record[1]
+
+    def record(self, outcome: Any) -> None:
+        self._add(("task", outcome))
+        if (started := time.monotonic()) >= self._due or self._pending_size > _MOST_PENDING:
+            self._is_long = True
+            self.save()
+            now = time.monotonic()
+            self._due = now + (
+                self._interval and max(self._interval, _PAUSES_PER_SAVE * (now - started))
+            )
+
+    def save(self) -> None:
+        """Write what is pending, unless the run is still short."""
+        records, self._pending, self._pending_size = self._pending, [], 0
+        if records and self._is_long:
+            try:
+                if self.before_saving:
+                    self.before_saving()
+                self.store.append(records)
+            except (OutputError, KeyboardInterrupt):
+                self._is_long = False  # later records must not follow a gap
+                raise
+        elif records:
+            self._pending, self._pending_size = records, sum(map(len, records))
+
+    def _add(self, record: Any) -> None:
+        data = pickle.dumps(record, 5)  # at once, since arrays in it may later change
+        self._pending += [_FRAME.pack(len(data), zlib.crc32(data)), data]
+        self._pending_size += len(data)
+
+    def _read(self, is_expected: Callable[[Any], bool]) -> Any:
+        """The next record. At one that is cut short or not expected, the rest is dropped."""
+        if (log := self._reading) is None:
+            return None
+        start = log.tell()
+        try:
+            length, checksum = _FRAME.unpack(log.read(_FRAME.size))
+            data = log.read(min(length, os.fstat(log.fileno()).st_size))
+            if zlib.crc32(data) == checksum and is_expected(
+                record := _Reader(io.BytesIO(data)).load()
+            ):
+                return record
+        except (struct.error, pickle.UnpicklingError, EOFError):
+            pass
+        log.truncate(start)
+        self._reading = None
+        return None
+
+
+class _Reader(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) not in _LOADABLE:
+            raise pickle.UnpicklingError(name)
+        return super().find_class(module, name)

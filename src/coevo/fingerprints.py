@@ -1,0 +1,64 @@
+"""Digests that change whenever what a result depends on does."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, is_dataclass
+from hashlib import file_digest, sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from coevo.data import Alignment, Profiles, Tree
+
+
+def fingerprint(*things: Any) -> str:
+    """Of data, trees, arrays, options, and the contents of any Path among them."""
+    digest = sha256()
+    for piece in _pieces(things):
+        digest.update(piece)
+    return digest.hexdigest()[:32]
+
+
+def named_files(options: Mapping[str, Any]) -> list[Path]:
+    """The files that options name, and the folder of any gene trees."""
+    paths = {k: Path(x) for k, x in sorted(options.items()) if isinstance(x, str | os.PathLike)}
+    return [
+        path
+        for name, path in paths.items()
+        if (os.path.exists if name == "gene_trees" else os.path.isfile)(path)
+    ]
+
+
+def _pieces(thing: Any) -> Iterator[Any]:
+    yield f"<{type(thing).__name__}".encode()
+    parts: Any = []
+    if isinstance(thing, np.ndarray) and thing.dtype != object:
+        yield f"{thing.dtype}{thing.shape}".encode()
+        yield np.ascontiguousarray(thing).ravel().view(np.uint8).data
+    elif isinstance(thing, Alignment):
+        parts = [thing.names, thing.kind, thing.columns]
+    elif isinstance(thing, Profiles):
+        parts = [thing.families, thing.species, thing.kind, thing.values]
+    elif isinstance(thing, Tree):
+        parts = [thing.names, thing.parents, thing.lengths]
+    elif isinstance(thing, Path) and thing.is_file():
+        with thing.open("rb") as stream:
+            yield file_digest(stream, "sha256").digest()
+    elif isinstance(thing, Path) and thing.is_dir():
+        parts = [(file.name, file) for file in sorted(thing.iterdir()) if file.is_file()]
+    elif is_dataclass(thing) and not isinstance(thing, type):
+        parts = [getattr(thing, field.name) for field in fields(thing)]
+    elif isinstance(thing, Mapping):
+        parts = sorted(thing.items(), key=lambda item: str(item[0]))
+    elif isinstance(thing, set | frozenset):
+        parts = sorted(map(repr, thing))
+    elif hasattr(thing, "to_numpy"):
+        parts = [np.asarray(thing).tolist()]
+    elif isinstance(thing, list | tuple | np.ndarray) and not all(type(x) is str for x in thing):
+        parts = thing
+    else:
+        yield repr(list(thing) if isinstance(thing, np.ndarray) else thing).encode()
+    for part in parts:
+        yield from _pieces(part)
+    yield b">"

@@ -1,0 +1,1 @@
+"""What people look at: the HTML report, and scripts for structure viewers."""

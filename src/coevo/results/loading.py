@@ -1,0 +1,153 @@
+"""Loading saved scores."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coevo.arrays import Indices, from_arrow
+from coevo.data import Data
+from coevo.data.convert import as_data
+from coevo.data.matching import facing
+from coevo.data.structure import Placement, Residue
+from coevo.engine.matrix import Matrix
+from coevo.engine.pairs import Pairs
+from coevo.engine.ranking import Ranking, require_room_for_table
+from coevo.engine.selection import Filters, Selection
+from coevo.errors import InputError, collecting_notes
+from coevo.fingerprints import fingerprint
+from coevo.io.files import format_suffix, holds_matrix
+from coevo.io.newick import parse_newick
+from coevo.io.results import delimiter_for, inert
+from coevo.io.text import FilePath, naming
+from coevo.results.captions import Captions
+from coevo.results.records import read_record
+from coevo.results.scores import Scores
+
+
+def read_scores(path: FilePath, data: Any = None) -> Scores:
+    """Load what ``-o``, `output` or `Scores.write` saved: .tsv, .csv, .parquet or .npy.
+
+    A matrix stays on the disk, and is read as it is used.
+
+    Parameters
+    ----------
+    data
+        The alignment or profiles that were scored, for the figures that show the characters.
+    """
+    record = read_record(path)
+    with naming(path):
+        try:
+            scores = _restored(Path(path), record)
+        except InputError:
+            raise
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise InputError(f"the file or its record is damaged: {error}") from None
+        if data is not None:
+            scores.data = _scored_part(as_data(data), scores)
+    return scores
+
+
+def _restored(path: Path, record: dict[str, Any]) -> Scores:
+    labels, split, info = record["labels"], record["split"], record["info"]
+    if "tree" in info:
+        info["tree"] = parse_newick(info["tree"])
+    for name, value in info.get("significance", {}).items():
+        info["significance"][name] = np.nan if value is None else value
+    query, excluded = (record[name] and np.array(record[name]) for name in ("query", "excluded"))
+    kept = np.ones(len(labels), bool)
+    kept[record["left_out"]] = False
+    filters = Filters(kept, record["min_separation"], excluded, split)
+    selection = Selection(len(labels), split, query=query)
+    traits = {name: np.array(values, dtype) for name, (dtype, values) in record["traits"].items()}
+    captions = Captions(record["captions"], _placement(record["placement"]))
+
+    held: Matrix | Ranking
+    if holds_matrix(path):
+        is_symmetric = selection.is_square and record["is_symmetric"]
+        held = Matrix(filters, selection.rows, selection.columns, is_symmetric)
+        held.layers["score"] = np.asarray(np.load(path, "r")).reshape(held.shape)
+    else:
+        regained = captions.of_pairs(selection.rows[:0], selection.rows[:0])
+        held = Ranking(pairs := _read_pairs(path, record, set(regained)))
+        if not record["is_whole"] and query is None:
+            selection = Selection(len(labels), split, np.column_stack(pairs[:2]))
+        elif not record["has_matrix"]:
+            selection = Selection(len(labels), split, None, query, max(len(held), 1))
+    scores = Scores((held, None), labels, selection, filters, info, traits)
+    scores.captions = captions
+    if record["p_counts"]:
+        scores.p_counts = np.bincount(*record["p_counts"]).astype(np.int64)
+    return scores
+
+
+def _placement(saved: dict[str, Any] | None) -> Placement | None:
+    if saved is None:
+        return None
+    saved["residues"] = [own and Residue(*own) for own in saved["residues"]]
+    return Placement(**saved)
+
+
+def _read_pairs(path: Path, record: dict[str, Any], unwanted: set[str]) -> Pairs:
+    import pyarrow as pa
+
+    suffix = format_suffix(path)
+    types = {name: code for name, code in record["types"].items() if name not in unwanted}
+    require_room_for_table(record["n_pairs"], 8 * len(types))
+    if suffix == ".parquet":
+        from pyarrow import parquet
+
+        table = parquet.ParquetFile(path).read(list(types))
+    else:
+        from pyarrow import csv
+        from xopen import xopen
+
+        arrow_types = {
+            k: pa.string() if x == "text" else pa.from_numpy_dtype(x) for k, x in types.items()
+        }
+        with xopen(path, "rb", threads=0) as stream:
+            table = csv.read_csv(
+                stream,
+                csv.ReadOptions(use_threads=False, block_size=2**24),
+                csv.ParseOptions(delimiter=delimiter_for(suffix), newlines_in_values=True),
+                csv.ConvertOptions(
+                    column_types=arrow_types, include_columns=list(types), null_values=[]
+                ),
+            )
+    if len(table) != record["n_pairs"]:
+        raise ValueError(f"{len(table):,} rows, not {record['n_pairs']:,}")
+
+    def positions(name: str, start: int, end: int | None) -> Indices:
+        labels = record["labels"][start:end]
+        spelt = map(inert, labels) if suffix == ".csv" and types[name] == "text" else labels
+        place = {label: k for k, label in enumerate(spelt, start)}
+        coded = table[name].combine_chunks().dictionary_encode()
+        places = np.array([place[label] for label in coded.dictionary.to_pylist()], np.int64)
+        return places[from_arrow(coded.indices)]
+
+    def layer(name: str) -> NDArray[Any]:
+        column = table[name].combine_chunks()
+        if types[name] == "text":
+            return np.array(column.to_pylist(), object)
+        return from_arrow(column.cast("uint8") if types[name] == "bool" else column).astype(
+            types[name]
+        )
+
+    split = record["split"]
+    layers = {name: layer(name) for name in types if name not in ("a", "b")}
+    return Pairs(positions("a", 0, split), positions("b", split or 0, None), layers)
+
+
+def _scored_part(data: Data, scores: Scores) -> Data:
+    """The data without the taxa that were left out, once it proves to be what was scored."""
+    if scores.selection.split:
+        raise InputError("these scores are of two inputs, so one input cannot be attached to them")
+    if "tree" in scores.info:
+        with collecting_notes(quiet=True):
+            data = facing(data, scores.info["tree"])
+    if left_out := set(scores.info["taxa_left_out"]):
+        data = data.only_taxa(np.array([taxon not in left_out for taxon in data.taxa]))
+    if fingerprint(data) != scores.info.get("digest"):
+        raise InputError("these scores are not of that data, or it was read with other options")
+    return data

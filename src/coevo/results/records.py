@@ -1,0 +1,119 @@
+"""The record that is saved with a result: its format version, its labels, and how it was made.
+
+Parquet holds it inside. Other files have it beside them, as JSON in FILE.json.
+"""
+
+import os
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from coevo.data import Tree
+from coevo.errors import InputError
+from coevo.fingerprints import fingerprint
+from coevo.io.files import format_suffix
+from coevo.io.text import FilePath, naming
+
+if TYPE_CHECKING:
+    from coevo.results.scores import Scores
+
+FORMAT_VERSION = 1
+
+_NAME = "coevo scores"
+_SAMPLED = 2**20
+
+
+def record_of(scores: "Scores") -> dict[str, Any]:
+    selection, filters, captions = scores.selection, scores.filters, scores.captions
+    counts = np.zeros(0, np.int64) if scores.p_counts is None else scores.p_counts
+    return {
+        "format": _NAME,
+        "format_version": FORMAT_VERSION,
+        "info": scores.info | ({"digest": fingerprint(scores.data)} if scores.data else {}),
+        "n_pairs": len(scores),
+        "rows": scores.rows,
+        "columns": scores.columns,
+        "labels": scores.labels,
+        "split": selection.split,
+        "query": selection.query,
+        "has_matrix": scores.has_matrix,
+        "is_whole": selection.is_whole,
+        "left_out": np.flatnonzero(~filters.kept),
+        "min_separation": filters.min_separation,
+        "excluded": filters.excluded,
+        "traits": {name: [values.dtype.name, values] for name, values in scores.traits.items()},
+        "captions": captions.columns,
+        "placement": captions.placement,
+        "p_counts": [np.flatnonzero(counts), counts[counts > 0]] if len(counts) else None,
+    }
+
+
+def as_json(record: dict[str, Any]) -> bytes:
+    import orjson
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Tree):
+            return value.to_newick()
+        if isinstance(value, np.ndarray | np.generic):
+            return value.tolist()
+        if isinstance(value, tuple | set | frozenset):
+            return list(value)
+        if hasattr(value, "__dataclass_fields__"):
+            return {name: getattr(value, name) for name in value.__dataclass_fields__}
+        return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+
+    options = orjson.OPT_NON_STR_KEYS | orjson.OPT_PASSTHROUGH_DATACLASS
+    return orjson.dumps(record, plain, options | orjson.OPT_APPEND_NEWLINE)
+
+
+def beside(path: FilePath) -> Path:
+    return Path(f"{os.fspath(path)}.json")
+
+
+def is_saved(path: FilePath) -> bool:
+    """Whether a file is a result, and not data."""
+    if format_suffix(path) in (".parquet", ".npy"):
+        return True
+    if not beside(path).is_file():
+        return False
+    with beside(path).open("rb") as stream:
+        return _NAME.encode() in stream.read(200)
+
+
+def signature(path: Path) -> list[Any]:
+    """Ties a record to its file: the size, and a digest of both ends."""
+    with path.open("rb") as stream:
+        size, start = path.stat().st_size, stream.read(_SAMPLED)
+        stream.seek(max(size - _SAMPLED, len(start)))
+        return [size, sha256(start + stream.read()).hexdigest()[:32]]
+
+
+def read_record(path: FilePath) -> dict[str, Any]:
+    import orjson
+
+    with naming(path):
+        if not Path(path).is_file():
+            raise InputError("cannot be read: no such file")
+        try:
+            if is_parquet := format_suffix(path) == ".parquet":
+                from pyarrow import parquet
+
+                record = orjson.loads(parquet.read_metadata(path).metadata[b"coevo"])
+            else:
+                record = orjson.loads(beside(path).read_bytes())
+            version = int(record["format_version"])
+            is_own = (
+                version > FORMAT_VERSION or is_parquet or record["file"] == signature(Path(path))
+            )
+        except (OSError, ValueError, KeyError, TypeError):
+            where = "inside it" if is_parquet else f"in {beside(path).name} beside it"
+            raise InputError(f"not saved scores: their record should be {where}") from None
+        if version > FORMAT_VERSION:
+            raise InputError(f"saved in format {version}, which needs a newer coevo")
+        if not is_own:
+            raise InputError(
+                f"changed since it was saved, so {beside(path).name} does not describe it"
+            )
+        return dict(record)

@@ -1,0 +1,208 @@
+import io
+import shutil
+
+import gemmi
+import numpy as np
+import pandas as pd
+import pytest
+from twins import assert_close
+
+import coevo
+from coevo import Alignment, InputError, InputWarning, evaluate
+from coevo.analysis.examples import example_protein, write_examples
+
+A3M = ">sp|P1|ONE_X/11-17\nMK-ELaaV\n>two/9-4\nMRDELV\n>three\n-RDEIV\n"
+
+
+@pytest.fixture
+def a3m():
+    with pytest.warns(InputWarning, match="A3M"):
+        return coevo.read_alignment(io.StringIO(A3M))
+
+
+@pytest.fixture(scope="module")
+def folder(shared):
+    return shared / "data/contacts"
+
+
+@pytest.fixture(scope="module")
+def trypsin(folder):
+    alignment = coevo.read_alignment(folder / "trypsin.fasta.gz")
+    return coevo.score(alignment, "mip", gaps="pairwise", structure=folder / "trypsin.pdb")
+
+
+@pytest.fixture(scope="module")
+def sheet(tmp_path_factory):
+    write_examples(folder := tmp_path_factory.mktemp("demo"))
+    return example_protein().data, folder / "protein.pdb"
+
+
+@pytest.mark.parametrize(
+    ("name", "positions", "residues"),
+    [
+        ("P1", [11, 12, None, 13, 14, 17], "MK ELV"),
+        ("sp|P1|ONE_X", [11, 12, None, 13, 14, 17], "MK ELV"),
+        ("two/9-4", [9, 8, 7, 6, 5, 4], "MRDELV"),
+        ("three", [None, 1, 2, 3, 4, 5], " RDEIV"),
+    ],
+)
+def test_numbering_counts_insertions_and_honours_ranges(a3m, name, positions, residues):
+    table = coevo.score(a3m, reference=name, query=1).to_frame().sort_values("b")
+    found = [table.position_a.iloc[0], *table.position_b]
+    assert [None if x is pd.NA else x for x in found] == positions
+    assert [table.residue_a.iloc[0], *table.residue_b] == [x.strip() for x in residues]
+
+
+def test_a_site_can_be_asked_for_by_residue(a3m):
+    assert coevo.score(a3m, reference="P1", query="V17").rows == [6]
+    with pytest.raises(InputError, match="'A17'; did you mean 'V17'"):
+        coevo.score(a3m, reference="P1", query="A17")
+    with pytest.raises(InputError, match="no sequence is named 'thre'; did you mean 'three'"):
+        coevo.score(a3m, reference="thre")
+
+
+def test_a_range_that_does_not_fit_is_noted():
+    with pytest.warns(InputWarning, match="has 2 residues here, but its range spans 5"):
+        coevo.score(Alignment(["a/1-5", "b"], ["ME", "LE"]), reference="a")
+
+
+def test_codons_are_numbered_as_residues():
+    text = io.StringIO(">a/31-36\nATG---AAA\n>b\nATGCCCAAG\n")
+    scores = coevo.score(coevo.read_alignment(text, translate=True), reference="a")
+    assert scores.names == ["M11", "(2)", "K12"]
+
+
+def test_combinations():
+    alignment = Alignment("abcde", ["KD", "KD", "KD", "ER", "E-"])
+    scores = coevo.score(alignment, "mi", top=1, combinations=True)
+    assert scores.to_frame().combinations.tolist() == ["KD 75%, ER 25%"]
+    assert scores.combinations(1, 2).to_numpy().tolist() == [
+        ["K", "D", 3, 2.25],
+        ["E", "R", 1, 0.25],
+    ]
+
+
+def test_trypsin_maps_as_in_the_reference(trypsin, folder):
+    expected = pd.read_table(folder / "trypsin_cb.tsv", dtype={"pdb_residue": str})
+    placed = {k: x for k, x in enumerate(trypsin.captions.placement.residues, 1) if x}
+    assert list(placed) == expected.column.tolist()
+    assert [x.label for x in placed.values()] == expected.pdb_residue.tolist()
+    assert_close([x.atoms[0] for x in placed.values()], expected[["x", "y", "z"]])
+    points = expected.set_index("column")[["x", "y", "z"]].reindex(range(1, 223))
+    table = trypsin.to_frame()
+    offsets = points.loc[table.a].to_numpy() - points.loc[table.b].to_numpy()
+    assert_close(table.distance, np.linalg.norm(offsets, axis=1), 6e-4)
+
+
+def test_contact_precision_equals_the_reference(trypsin, folder):
+    expected = pd.read_table(folder / "trypsin_precision.tsv").query("score == 'mip_pairwise'")
+    found = evaluate.contact_precision(trypsin).set_index("top")
+    assert found.contacts["L"].tolist() == expected.hits_top_L.tolist()
+    assert found.contacts["L/5"].tolist() == expected.hits_top_L5.tolist()
+
+
+@pytest.mark.parametrize("atoms", ["mean", "closest"])
+def test_distance_classes_equal_their_definition(trypsin, atoms):
+    residues, table = trypsin.captions.placement.residues, trypsin.to_frame()
+
+    def distance(a, b):
+        if not (residues[a - 1] and residues[b - 1]):
+            return np.nan
+        first, second = np.array(residues[a - 1].atoms), np.array(residues[b - 1].atoms)
+        if atoms == "mean":
+            return np.linalg.norm(first.mean(axis=0) - second.mean(axis=0))
+        return np.linalg.norm(first[:, None] - second, axis=2).min()
+
+    classes = pd.cut(list(map(distance, table.a, table.b)), [0, 6, 9, 12, 15, 18, 21, np.inf])
+    means = table.score.groupby(classes, observed=False).mean()
+    found = evaluate.distance_classes(trypsin, atoms).mean_score
+    assert_close(found, [*means, np.corrcoef(means.rank(), range(7))[0, 1]])
+
+
+def test_a_homologue_a_missing_loop_a_decoy_chain_and_mmcif(trypsin, folder, tmp_path):
+    structure = gemmi.read_structure(str(folder / "trypsin.pdb"))
+    decoy = structure[0]["E"].clone()
+    del structure[0]["E"][100:108]
+    decoy.name = "A"
+    del decoy[30:]
+    structure[0].add_chain(decoy, 0)
+    structure.setup_entities()
+    structure.make_mmcif_document().write_file(path := str(tmp_path / "model.cif"))
+    others = trypsin.data.only_taxa(np.arange(1, 3))
+    with pytest.warns(InputWarning, match="chain 'E' is only .* identical"):
+        placed = coevo.score(others, structure=path).captions.placement.residues
+    expected = [x and x.label for x in trypsin.captions.placement.residues]
+    expected[100:108] = [None] * 8
+    assert [x and x.label for x in placed][:170] == expected[:170]
+
+
+def test_functional_sites(sheet):
+    alignment, path = sheet
+    table = coevo.score(alignment, structure=path, functional_sites="1, A:60", query=2).to_frame()
+    near = table.set_index("b").near_site_b
+    assert sorted(near.index[near]) == [1, 3, 19, 20, 41, 42, 58, 59, 60]
+    assert table.site_distance_a[0] == pytest.approx(np.hypot(3.3, 1.8), abs=1e-3)
+
+
+def test_two_alignments_map_to_their_chains(sheet, file):
+    alignment, path = sheet
+    lines = path.read_text().splitlines(keepends=True)
+    complex_ = file("".join(x[:21] + "AB"[k >= 30] + x[22:] for k, x in enumerate(lines[:60])))
+    parts = [alignment.with_columns(columns) for columns in np.split(alignment.columns, 2)]
+    best = coevo.score(parts[1], against=parts[0], structure=complex_).to_frame(1).iloc[0]
+    assert (best.a, best.b, best.pdb_residue_a, best.pdb_residue_b, best.distance) == (
+        9,
+        22,
+        "39",
+        "22",
+        4.8,
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"chain": "Z"}, "no protein chain 'Z'; choose from 'A'"),
+        ({"functional_sites": [99]}, "does not number: 'A:99'"),
+        ({"structure": io.StringIO("data_x\nloop_\n_a.b\n_a.c\n1")}, "not a PDB or mmCIF"),
+        ({"structure": io.StringIO(">a\nMKE\n")}, "expected a PDB or mmCIF"),
+        ({"structure": None, "chain": "A"}, "chain needs a structure"),
+    ],
+)
+def test_refusals(sheet, options, message):
+    with pytest.raises(InputError, match=message):
+        coevo.score(sheet[0], **{"structure": sheet[1]} | options)
+
+
+def test_another_protein_is_refused(sheet, folder):
+    with pytest.raises(InputError, match="not like any sequence"):
+        coevo.score(sheet[0], structure=folder / "trypsin.pdb")
+
+
+def test_a_file_name_stays_text_in_scripts(sheet, tmp_path):
+    path = shutil.copy(sheet[1], tmp_path / "it's; print(1) #\u00e9.pdb")
+    scores = coevo.score(sheet[0], structure=path)
+    coevo.write_script(scores, tmp_path / "x.pml", top=5)
+
+    class Recorder(list):
+        def __getattr__(self, name):
+            return lambda *arguments, **_: self.append((name, *arguments))
+
+    first, *body, last = (tmp_path / "x.pml").read_text().splitlines()
+    exec("\n".join(body), {"cmd": (calls := Recorder()), "__builtins__": {}})
+    assert (first, last, calls[0]) == ("python", "python end", ("load", str(path), "structure"))
+    assert [call[1] for call in calls if call[0] == "distance"] == ["contacts"] * 5
+    with pytest.raises(InputError, match="rename it"):
+        coevo.write_script(scores, tmp_path / "x.cxc")
+
+
+def test_the_commands(cli, sheet, tmp_path):
+    data, saved = sheet[1].with_suffix(".fasta"), tmp_path / "x.npy"
+    result = cli(
+        "sites", data, "--structure", sheet[1], "-o", saved, "--script", tmp_path / "x.cxc"
+    )
+    assert "60 of 60 columns" in result.stderr
+    assert "pbond #90/A:35@CA #90/A:46@CA" in (tmp_path / "x.cxc").read_text()
+    for table in ["precision", "classes"]:
+        direct = cli("evaluate", "contacts", data, "--structure", sheet[1], "--table", table)
+        assert cli("evaluate", "contacts", saved, "--table", table).stdout == direct.stdout
