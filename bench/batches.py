@@ -33,7 +33,8 @@ def write_counts(path, families, genomes):
 
 
 def at_most(value, limit, unit):
-    return f"{value:.3g}{unit} (target: at most {limit:.3g}{unit}; {'met' if value <= limit else 'MISSED'})"
+    verdict = "met" if value <= limit else "MISSED"
+    return f"{value:.3g}{unit} (target: at most {limit:.3g}{unit}; {verdict})"
 
 
 @case
@@ -113,10 +114,12 @@ def write_rows():
 
 @case
 def checkpoints():
-    made, table = coevo.simulate("presence", 100, 70, seed=1), coevo.Profiles(counts(25_000, 1000))
+    made, table = coevo.simulate("presence", 100, 110, seed=1), coevo.Profiles(counts(25_000, 1000))
+    larger = coevo.Profiles(counts(50_000, 1000))
     works = {
         "pagel": partial(coevo.score, made.data, "pagel", made.tree),
-        "top million": partial(coevo.score, table, "pearson", top=10**6),
+        "top million of 25,000": partial(coevo.score, table, "pearson", top=10**6),
+        "top million of 50,000": partial(coevo.score, larger, "pearson", top=10**6),
         "matrix": partial(coevo.score, table, "pearson"),
     }
     os.environ.pop("COEVO_CHECKPOINT_SECONDS", None)

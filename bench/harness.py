@@ -66,7 +66,8 @@ def run_program(command, folder=None):
     # A small launcher, because a child's peak counts the memory of the process that forked it.
     launcher = (
         "import resource, subprocess, sys, time; start = time.perf_counter();"
-        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE);"
+        "done.returncode and sys.exit(done.stderr.decode());"
         "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     command = [sys.executable, "-S", "-c", launcher, *map(str, command)]

@@ -205,6 +205,7 @@ def test_a_matrix_that_cannot_fit_is_refused():
     ],
 )
 def test_container_and_job_limits_are_respected(tmp_path, monkeypatch, membership, files):
+    monkeypatch.setattr(machine, "_group_limits", machine._group_limits.__wrapped__)
     monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
     monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "cgroup")
     for name, text in (files | {"cgroup": membership}).items():

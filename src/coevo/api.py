@@ -37,6 +37,8 @@ from coevo.results.scores import Scores
 from coevo.stages import add_combinations, confirm_pairs, run_method
 from coevo.workers import Workers
 
+_FEW_PAIRS = 10**5
+
 Keywords = TypeVar("Keywords", Screens, Labelling)
 
 
@@ -268,10 +270,12 @@ def _source_of(method: Method[Any]) -> Path | str | None:
 
 
 def _saved(scores: Scores, output: FilePath, space: Workspace | None) -> Scores:
+    # A large draft goes where the next run will find it, should this one be killed.
+    folder = space.folder if space and (space.is_open or len(scores) > _FEW_PAIRS) else None
     try:
-        save(scores, output, space.folder if space else None)
+        save(scores, output, folder, is_precious=bool(space and space.has_log))
     except OutputError as error:
-        is_kept = space and any(space.folder.glob("*.log")) and not str(error).endswith(RESUME)
+        is_kept = space and space.has_log and not str(error).endswith(RESUME)
         raise OutputError(f"{error}{RESUME if is_kept else ''}") from None
     if isinstance(scores.kept, DiskMatrix):  # it has become the output
         from coevo.results.loading import read_scores

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from numbers import Real
 from pathlib import Path
 
@@ -17,7 +18,8 @@ _ALWAYS_FITS = 2**26
 _budget: ContextVar[float] = ContextVar("budget", default=math.inf)
 
 
-def _group_limits(controller: str, *names: str) -> Iterator[list[int]]:
+@cache
+def _group_limits(controller: str, *names: str) -> list[list[int]]:
     """The numbers in these files of our control group and those above it, where they set a limit.
 
     A container is the top group, and a SLURM job is one further down.
@@ -25,7 +27,8 @@ def _group_limits(controller: str, *names: str) -> Iterator[list[int]]:
     try:
         memberships = [line.split(":", 2) for line in _MEMBERSHIP.read_text().splitlines()]
     except OSError:
-        return
+        return []
+    limits = []
     for _, controllers, path in memberships:
         if controllers and controller not in controllers.split(","):
             continue
@@ -36,7 +39,8 @@ def _group_limits(controller: str, *names: str) -> Iterator[list[int]]:
             except (OSError, ValueError):
                 continue
             if numbers and numbers[0] > 0:
-                yield numbers
+                limits.append(numbers)
+    return limits
 
 
 def default_threads() -> int:

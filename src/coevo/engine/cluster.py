@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import suppress
 from copy import copy, deepcopy
@@ -51,19 +51,24 @@ class Cluster:
     ) -> None:
         if not len(tasks):
             return
-        inputs, remaining = (self._prepared, _Parcel(work)), iter(tasks)
-        slots = self._link.slots()
-        size = _BATCH_NANOSECONDS / (pairs_each * self.kernel.pair_nanoseconds)
-        size = max(1, int(min(size, len(tasks) / slots / _BATCHES_PER_SLOT)))
+        inputs, slots = (self._prepared, _Parcel(work)), self._link.slots()
+        most = _BATCH_NANOSECONDS / (pairs_each * self.kernel.pair_nanoseconds)
+
+        def batches() -> Iterator[list[Any]]:
+            remaining, left = iter(tasks), len(tasks)
+            while left:  # smaller towards the end, so that the workers finish together
+                size = max(1, int(min(most, left / slots / _BATCHES_PER_SLOT)))
+                yield list(islice(remaining, size))
+                left -= size
+
+        waiting = batches()
         pending: deque[list[Any]] = deque()
         try:
             with self.workers.counting(label, len(tasks)) as count:
                 for turn in range(len(tasks)):
                     if turn % 50 == 49:  # a queue's jobs start late
                         slots = self._link.slots()
-                    while len(pending) < _BATCHES_PER_SLOT * slots and (
-                        batch := list(islice(remaining, size))
-                    ):
+                    for batch in islice(waiting, max(_BATCHES_PER_SLOT * slots - len(pending), 0)):
                         is_first = turn == 0 and len(pending) < slots
                         pending.append([batch, self._link.submit(inputs, batch, is_first)])
                     if not pending:

@@ -13,7 +13,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import IO, Any, Protocol
 
-from coevo.errors import OutputError, note
+from coevo.errors import note
 
 _FRAME = struct.Struct("<QI")  # a record's length and checksum
 _MOST_PENDING = 2**25
@@ -45,7 +45,7 @@ class Journal:
         """Makes durable whatever the records only point to."""
         self._interval = float(os.environ.get("COEVO_CHECKPOINT_SECONDS") or 3)
         self._due = time.monotonic() + self._interval
-        self._pending: list[bytes] = []
+        self._pending: list[bytes | Callable[[], Any]] = []
         self._pending_size = 0
         self._is_long, self._has_resumed = self._reading is not None, False
 
@@ -63,33 +63,33 @@ class Journal:
             yield record[1]
 
     def record(self, outcome: Any) -> None:
-        self._add(("task", outcome))
+        """If `outcome` is a function, it is called only when the log is written."""
+        if callable(outcome):
+            self._pending.append(outcome)
+        else:
+            self._add(("task", outcome))
         if (started := time.monotonic()) >= self._due or self._pending_size > _MOST_PENDING:
             self._is_long = True
             self.save()
-            now = time.monotonic()
-            self._due = now + (
-                self._interval and max(self._interval, _PAUSES_PER_SAVE * (now - started))
-            )
+            pause = _PAUSES_PER_SAVE * (time.monotonic() - started)
+            self._due = time.monotonic() + (max(self._interval, pause) if self._interval else 0)
 
     def save(self) -> None:
         """Write what is pending, unless the run is still short."""
-        records, self._pending, self._pending_size = self._pending, [], 0
-        if records and self._is_long:
-            try:
-                if self.before_saving:
-                    self.before_saving()
-                self.store.append(records)
-            except (OutputError, KeyboardInterrupt):
-                self._is_long = False  # later records must not follow a gap
-                raise
-        elif records:
-            self._pending, self._pending_size = records, sum(map(len, records))
+        if not (self._pending and self._is_long):
+            return
+        pending, self._pending, self._pending_size = self._pending, [], 0
+        self._is_long = False  # if this fails, no later record may follow the gap
+        if self.before_saving:
+            self.before_saving()
+        self.store.append(
+            [_framed(("task", each())) if callable(each) else each for each in pending]
+        )
+        self._is_long = True
 
     def _add(self, record: Any) -> None:
-        data = pickle.dumps(record, 5)  # at once, since arrays in it may later change
-        self._pending += [_FRAME.pack(len(data), zlib.crc32(data)), data]
-        self._pending_size += len(data)
+        self._pending.append(framed := _framed(record))  # at once, since its arrays may change
+        self._pending_size += len(framed)
 
     def _read(self, is_expected: Callable[[Any], bool]) -> Any:
         """The next record. At one that is cut short or not expected, the rest is dropped."""
@@ -108,6 +108,11 @@ class Journal:
         log.truncate(start)
         self._reading = None
         return None
+
+
+def _framed(record: Any) -> bytes:
+    data = pickle.dumps(record, 5)
+    return _FRAME.pack(len(data), zlib.crc32(data)) + data
 
 
 class _Reader(pickle.Unpickler):

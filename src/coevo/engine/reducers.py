@@ -100,6 +100,12 @@ class Cut:
                 places = places[values >= _just_below(np.partition(values, spare)[spare])]
         return places
 
+    def unbeaten(self, pairs: Pairs) -> Pairs:
+        floors = _just_below(self.floors)
+        return pairs.take(
+            pairs.layers["score"] >= (floors[self.rows_of(pairs.a)] if self.by_row else floors)
+        )
+
     def select(self, pairs: Pairs) -> Pairs:
         """Those of a list of pairs that would be kept."""
         scores = pairs.layers["score"]
@@ -125,11 +131,6 @@ class Best:
 
     def cut(self) -> Cut:
         return self._cut
-
-    @property
-    def floor(self) -> float:
-        """No lower score can be kept."""
-        return float(_just_below(self._cut.floors).min())
 
     def merge(self, partial: Pairs) -> None:
         if (top := self._cut.top) is None:

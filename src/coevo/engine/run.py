@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from coevo.engine.backends import Backend, Cpu, run_on_gpus
@@ -102,7 +103,7 @@ def _run(scorer: Scorer, plan: Plan, resources: Resources, tests: Tests | None) 
         saved = 0 if not selection.is_whole else math.inf if in_memory else _SAVED_BYTES
         scorer.survey(survey, whole, saved)
     counters = [] if tests is None else [tests.begin(scorer)]
-    best = Best(selection, space.folder if space and resources.output else None)
+    best = Best(selection, Path(resources.output).parent if resources.output else None)
 
     if selection.pairs is not None:
         a, b = selection.pairs.T

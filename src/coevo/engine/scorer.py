@@ -116,10 +116,14 @@ class Scorer:
 
         def collect(outcome: list[list[Any]]) -> Any:
             # A reducer may give a smaller stand-in to log.
-            return [
+            rows = [
                 [reducer.merge(each) or each for reducer, each in zip(merging, row, strict=True)]
                 for row in outcome
             ]
+            if best is None or best.cut().top is None:
+                return rows
+            # By the time that they are written, most of these pairs have been beaten.
+            return lambda: [[*others, best.cut().unbeaten(pairs)] for *others, pairs in rows]
 
         tasks = ((block, self._saved.pop(block.number, {}), best and best.cut()) for block in grid)
         work = partial(self.steps.reduce, [reducer.reduce for reducer in reducers])

@@ -11,7 +11,7 @@ from typing import IO
 
 from coevo.engine.journal import Journal
 from coevo.errors import OutputError, note
-from coevo.io.files import write_errors
+from coevo.io.files import followed, write_errors
 from coevo.io.text import FilePath
 
 RESUME = "; what is finished is kept, and the same command resumes once there is room"
@@ -34,23 +34,38 @@ class Workspace:
 
     @cached_property
     def folder(self) -> Path:
-        target = Path(self.output).resolve()
-        folder = target.with_name(f"{target.name}.unfinished")
-        self._held.enter_context(locked(folder, self.output))
+        """Made and locked when first needed, which for a short run is never."""
+        self._held.enter_context(locked(folder := self._place(), self.output))
         for draft in folder.glob(".coevo-*"):  # a killed run's
             draft.unlink()
         return folder
 
+    @property
+    def is_open(self) -> bool:
+        return "folder" in vars(self)
+
+    @property
+    def has_log(self) -> bool:
+        return self.is_open and any(self.folder.glob("*.log"))
+
     def files(self, suffix: str) -> list[Path]:
-        """This run's. The key is not computed unless there are any."""
+        """This run's. It is refused if another run has the folder."""
+        if not self._exists():
+            return []
         return [x for x in self.folder.glob(f"*{suffix}") if x.name.startswith(self.key)]
 
     def existing_log(self) -> IO[bytes] | None:
         if self.files(".log"):
             return self._opened_log()
-        if any(self.folder.glob("*.log")):
+        if self.has_log:
             note(f"{self.folder.name} is from other input, options or version, so it is not used")
         return None
+
+    def _place(self) -> Path:
+        return Path(f"{followed(self.output).absolute()}.unfinished")
+
+    def _exists(self) -> bool:
+        return self._place().exists()
 
     def append(self, records: list[bytes]) -> None:
         with write_errors(self.output, RESUME):
@@ -80,23 +95,24 @@ class CacheWorkspace(Workspace):
 
     _has_failed = False
 
-    @cached_property
-    def folder(self) -> Path:
+    def existing_log(self) -> IO[bytes] | None:
+        with self._tolerating():
+            return super().existing_log()
+        return None
+
+    def _place(self) -> Path:
         Path(self.output).mkdir(0o700, parents=True, exist_ok=True)
         for other in Path(self.output).glob("*.unfinished"):
             with suppress(OSError, OutputError):
-                if all(x.stat().st_mtime < time.time() - _STALE_SECONDS for x in other.iterdir()):
+                ages = [time.time() - each.stat().st_mtime for each in [other, *other.iterdir()]]
+                if min(ages) > _STALE_SECONDS:
                     with locked(other, other):
                         _empty(other)
-        folder = Path(self.output, f"{self.key}.unfinished")
-        self._held.enter_context(locked(folder, folder))
-        return folder
+        return Path(self.output, f"{self.key}.unfinished")
 
-    def existing_log(self) -> IO[bytes] | None:
-        with self._tolerating():
-            waiting = [x.stem for x in Path(self.output).glob("*.unfinished")]
-            return super().existing_log() if waiting and self.key in waiting else None
-        return None
+    def _exists(self) -> bool:
+        # The key costs a pass over the data, so it is computed only if something is waiting.
+        return any(x.stem == self.key for x in Path(self.output).glob("*.unfinished"))
 
     def append(self, records: list[bytes]) -> None:
         if not self._has_failed:
@@ -120,9 +136,9 @@ def working(
     with ExitStack() as held:
         space = Workspace(output, key, held) if output else CacheWorkspace(_cache(), key, held)
         is_done = False
-        if output:
-            _ = space.folder  # refuse at once if another run has it
         try:
+            if output:
+                space.files(".log")  # refuses at once if another run is writing it
             space.journal = Journal(space) if checkpoint else None
             yield space
             is_done = True
@@ -131,7 +147,7 @@ def working(
                 with suppress(OutputError):
                     space.journal.save()
             space.opened.close()
-            if "folder" in vars(space) and (is_done or not any(space.folder.glob("*.log"))):
+            if space.is_open and (is_done or not space.has_log):
                 _empty(space.folder)
 
 
@@ -159,8 +175,8 @@ def locked(folder: Path, name: FilePath) -> Iterator[None]:
 
 
 def _empty(folder: Path) -> None:
-    for pattern in ["*.log", "*.matrix", ".coevo-*"]:
-        for file in folder.glob(pattern):
+    for file in list(folder.iterdir()):
+        if file.suffix in (".log", ".matrix") or file.name.startswith(".coevo-"):
             with suppress(OSError):
                 file.unlink()
 

@@ -26,22 +26,35 @@ def is_device(path: FilePath) -> bool:
     return Path(path).exists() and not Path(path).is_file()
 
 
+def followed(path: FilePath) -> Path:
+    """The file that a link points to, so that writing does not replace the link."""
+    return Path(path).resolve() if Path(path).is_symlink() else Path(path)
+
+
 def require_writable(path: FilePath) -> None:
-    target = Path(path).resolve()
-    if target.is_dir():
+    with write_errors(path):
+        exists, folder = Path(path).exists(), followed(path).parent
+    if exists and Path(path).is_dir():
         raise OutputError(f"{path}: cannot be written: it is a folder")
-    if not target.parent.is_dir() and not is_device(path):
+    if not exists and not folder.is_dir():
         raise OutputError(f"{path}: cannot be written: no such folder")
-    if not os.access(path if Path(path).exists() else target.parent, os.W_OK):
+    if not os.access(path if exists else folder, os.W_OK):
         raise OutputError(f"{path}: cannot be written: permission denied")
 
 
 def require_distinct(outputs: Iterable[FilePath], inputs: Iterable[FilePath]) -> None:
-    taken = {Path(path).resolve() for path in inputs}
+    def identity(path: FilePath) -> object:
+        try:
+            found = Path(path).stat()
+        except OSError:
+            return os.path.normpath(Path(path).absolute())
+        return found.st_dev, found.st_ino
+
+    taken = set(map(identity, inputs))
     for output in outputs:
-        if Path(output).resolve() in taken and not is_device(output):
+        if (own := identity(output)) in taken and not is_device(output):
             raise InputError(f"{output} is an input or another output, and would be overwritten")
-        taken.add(Path(output).resolve())
+        taken.add(own)
 
 
 @contextmanager
@@ -58,7 +71,7 @@ def write_errors(path: FilePath, advice: str = "") -> Iterator[None]:
 def drafting(path: FilePath, folder: Path | None = None) -> Iterator[Path]:
     """A name, beside `path` or in `folder`, for a file that replaces `path` once it is whole."""
     require_writable(path)
-    target = Path(path).resolve()
+    target = followed(path)
     if is_device(path):
         with write_errors(path):
             yield Path(path)

@@ -19,8 +19,6 @@ from coevo.results.records import as_json, beside, record_of, signature
 if TYPE_CHECKING:
     from coevo.results.scores import Scores
 
-_SYNCED_SIZE = 2**26
-
 
 def require_suitable(path: FilePath, selection: Selection, has_p: bool) -> None:
     require_output(path)
@@ -30,8 +28,13 @@ def require_suitable(path: FilePath, selection: Selection, has_p: bool) -> None:
         raise InputError(".npy holds only the scores; save p and q as .tsv, .csv or .parquet")
 
 
-def save(scores: "Scores", path: FilePath, folder: Path | None = None) -> None:
-    """Drafts go in `folder`. The result takes its name last, after its record has."""
+def save(
+    scores: "Scores", path: FilePath, folder: Path | None = None, is_precious: bool = False
+) -> None:
+    """Drafts go in `folder`. The result takes its name last, after its record has.
+
+    A precious one is first forced to the disk, since its checkpoint is about to be given up.
+    """
     require_suitable(path, scores.selection, has_p=False)
     suffix, record, kept = format_suffix(path), record_of(scores), scores.kept
     with drafting(path, folder) as draft:
@@ -53,10 +56,8 @@ def save(scores: "Scores", path: FilePath, folder: Path | None = None) -> None:
                     scores, stream, suffix, record, None if is_device(path) else draft.parent
                 )
         if not is_device(path):
-            if draft.stat().st_size >= _SYNCED_SIZE or any(
-                draft.parent.glob("*.log") if folder else []
-            ):
-                with draft.open("r+b") as written:  # before its checkpoint is given up
+            if is_precious:
+                with draft.open("r+b") as written:
                     os.fsync(written.fileno())
             if suffix not in (".parquet", ".graphml"):
                 _write_record(record, path, draft, folder)

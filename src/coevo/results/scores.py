@@ -146,9 +146,9 @@ class Scores:
             return self._best.take(slice(top))
         best = Best(Selection(len(self.labels), top=top if allow else max(top, _BEST_REMEMBERED)))
         for batch in self.unranked():
-            pairs = batch.take(batch.layers["score"] >= best.floor)
+            pairs = best.cut().unbeaten(batch)
             best.merge(best.cut().select(pairs.take(allow(pairs)) if allow else pairs))
-            if isinstance(self.kept, Ranking) and best.floor > -np.inf:
+            if isinstance(self.kept, Ranking) and best.cut().floors[0] > -np.inf:
                 break
         found = best.ranking().whole()
         self._best = found if allow is None else self._best
