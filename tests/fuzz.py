@@ -19,6 +19,8 @@ from formats import ALIGNMENTS, PROFILES, TREES, random_alignment, random_counts
 import coevo
 from coevo.io import alignments, labels, pairs, profiles
 from coevo.io.gene_trees import read_gene_trees
+from coevo.io.lists import read_inputs
+from coevo.io.names import listed_taxa
 
 PIECES = [
     *(bytes([code]) for code in b"\n\r\t ,;:|>#\"'()[]{}.-*=0a\0\xff"),
@@ -33,6 +35,8 @@ SIDE_READERS = [
     partial(labels.read_descriptions, names=NAMES),
     labels.read_species_map,
     read_gene_trees,
+    read_inputs,
+    partial(listed_taxa, NAMES, None),
     coevo.read_patterns,
 ]
 

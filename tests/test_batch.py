@@ -63,7 +63,7 @@ def test_a_later_run_overwrites_no_other_result_or_file(cli, inputs, tmp_path):
 
 
 def test_a_list_names_each_tree(cli, inputs, tmp_path):
-    listed = "alignment;tree\r\nx.fasta;x.nwk\r\n\r\ntwo/x.fasta;two/x.nwk\r\n"
+    listed = "tree;id;alignment\r\nx.nwk;1;x.fasta\r\n\r\ntwo/x.nwk;2;two/x.fasta\r\n"
     (tmp_path / "one/list.csv").write_text(listed)
     flags = ["--list", "one/list.csv", "-m", "comap", "-o", "out", "--output-format", "parquet"]
     cli("sites", *flags)

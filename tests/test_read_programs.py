@@ -82,6 +82,7 @@ def test_cafe_matches_its_tree(inputs):
     [
         HITS,
         HITS.replace("\t", ","),
+        "My hits;;\n;;\n" + HITS.replace("\t", ";"),
         "# BLASTP 2.16\n# 2 hits found\n" + HITS.replace("\ny", "\n\n# Query: y\ny"),
         "\t".join(USUAL_COLUMNS) + "\n" + HITS,
         HITS.replace("\n", '\tan 5" extra title\n'),
@@ -124,6 +125,7 @@ def test_hits_stream_and_errors_keep_their_line(file, monkeypatch):
         "FAMILYDESC\tFAMILY\tA\tB\n\tx\t2\t0\nkinase\ty\t1\t1\n",
         "family,A,B,description\nx,2,0,a kinase\ny,1,1,\n",
         "geneID,ncbiID,orthoID\nx,A,1\nx,A,2\nx,A,2\nx,B,NA\ny,A,3\ny,B,4\n",
+        "Orthogroup\tA\tB\tRemarks\nx\ta1, a2\t\tchecked\ny\ta3\tb1\t\n",
         "x: A|1 A|2\ny: A|3 B|1\n",
     ],
 )

@@ -23,6 +23,11 @@ class Line(NamedTuple):
     def is_comment(self) -> bool:
         return self.text.startswith(("#", '"#'))
 
+    @property
+    def delimiter(self) -> str:
+        """For a format whose cells may hold commas."""
+        return next((mark for mark in "\t;" if mark in self.text), ",")
+
     def cells(self, delimiter: str) -> list[str]:
         text = self.text.strip() if delimiter == " " else self.text
         if '"' not in text:

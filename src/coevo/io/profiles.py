@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from itertools import compress
+from itertools import compress, dropwhile
 from math import inf
 from typing import Any
 
@@ -95,7 +95,7 @@ def parse_profiles(
 def _table(
     text: Text, format: str | None, kind: str | None, species_map: Any, hit_columns: Any
 ) -> Table:
-    first = _without_comments(filled_lines([text.head]))[:20]
+    first = _rows(filled_lines([text.head]))[:20]
     format = format or ("hits" if hit_columns is not None else _format_of(first))
     if format is not None:
         require_choice("format", format, FORMATS)
@@ -109,16 +109,26 @@ def _table(
         return parse_hits(first[0], text.blocks(inf), kind, species_map, hit_columns)
     lines = filled_lines(text.blocks())
     if format == "orthomcl":
-        return members.parse_orthomcl(_without_comments(lines), species_map)
+        return members.parse_orthomcl(_rows(lines), species_map)
     if format == "eggnog":
-        return members.parse_eggnog(_without_comments(lines))
+        return members.parse_eggnog(_rows(lines))
     if format == "phyloprofile":
-        return members.parse_phyloprofile(_without_comments(lines))
+        return members.parse_phyloprofile(_rows(lines))
     return parse_grid(lines, format)
 
 
-def _without_comments(lines: list[Line]) -> list[Line]:
-    return [line for line in lines if not line.is_comment]
+def _rows(lines: list[Line]) -> list[Line]:
+    """The lines without comments, or titles above them."""
+
+    def is_title(line: Line) -> bool:
+        return sum(map(bool, line.cells(line.delimiter))) < 3 and not members.is_orthomcl(line)
+
+    rows = [line for line in lines if not line.is_comment]
+    return (
+        list(dropwhile(is_title, rows[:10])) + rows[10:]
+        if not all(map(is_title, rows[:10]))
+        else rows
+    )
 
 
 def _format_of(first: list[Line]) -> str | None:

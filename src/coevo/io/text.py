@@ -78,7 +78,8 @@ class Text:
         block += rest
         if "\r" in block:  # from a stream that someone else opened
             block = block.replace("\r\n", "\n").replace("\r", "\n")
-        return block.replace("\ufeff", "")  # files joined end to end keep each one's mark
+        # Files joined end to end keep each one's mark, and pasted text has no-break spaces.
+        return block.replace("\ufeff", "").replace("\N{NO-BREAK SPACE}", " ")
 
 
 @contextmanager

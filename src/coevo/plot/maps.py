@@ -3,7 +3,9 @@
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
 
 from coevo.analysis.contacts import chain_length, placement_of, predictions
@@ -104,9 +106,10 @@ def _mirrored(scores: Scores, pairs: Pairs) -> tuple[Indices, Indices, Floats]:
 
 
 def _dots(scores: Scores, ax: Axes, pairs: Pairs, **style: Any) -> Any:
-    size = np.clip((250 / len(scores.columns)) ** 2, 7, 80)
+    size = np.clip((600 / len(scores.columns)) ** 2, 7, 60)
     width = 0.8 if style.get("marker") == "x" else 0
-    style |= {"cmap": "viridis_r"} if "c" in style else {}
+    if "c" in style:  # without the palest end, which a dot on white cannot afford
+        style["cmap"] = ListedColormap(colormaps["Blues"](np.linspace(0.35, 1, 64)))
     return ax.scatter(*_mirrored(scores, pairs)[:2], size, linewidths=width, **style)
 
 

@@ -12,12 +12,16 @@ from coevo.results import network as graphs
 from coevo.results.scores import Scores
 
 _USUAL_PAIRS = 200
-_MOST_NAMES = 45
+_PAIRS_PER_QUERY = 25
+_MOST_NAMES = 70
 
 
 def network(scores: Scores, ax: Axes | None = None, top: int | None = None) -> Axes:
     """The `top` pairs, laid out and coloured by module. In a large one, only hubs are named."""
-    top = top or min(_USUAL_PAIRS, max(len(scores.labels) // 3, 10))
+    usual = max(len(scores.labels) // 3, 10)
+    if scores.selection.query is not None:
+        usual = _PAIRS_PER_QUERY * len(scores.rows)
+    top = top or min(usual, _USUAL_PAIRS)
     ax, graph = axes_or_new(ax), graphs.network(scores, top)
     if not len(graph):
         return say_instead(ax, "No pair is kept")
@@ -35,17 +39,28 @@ def network(scores: Scores, ax: Axes | None = None, top: int | None = None) -> A
     ax.scatter(x, y, size, colours, linewidths=0, zorder=2)
 
     hubs = [max(members, key=graph.degree) for members in modules[:_MOST_NAMES]]
-    for node in graph if is_small else hubs:
+    for node in graph if is_small else _spaced(hubs, places, np.ptp(x), np.ptp(y)):
         backing = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
         style: Any = {"ha": "center", "va": "bottom", "size": SMALL_TEXT, "bbox": backing}
         name, offset = plain(scores.names[node], 14), (0, np.sqrt(size) / 2 + 1)
         ax.annotate(
             name, tuple(places[node]), offset, textcoords="offset points", in_layout=False, **style
         )
-    ax.set_title(f"The best {graph.number_of_edges():,} pairs, in {len(modules):,} modules")
+    ax.set_title(f"The best {graph.number_of_edges():,} pairs, coloured by module")
     ax.margins(0.07)
     ax.set_axis_off()
     return ax
+
+
+def _spaced(nodes: list[int], places: dict[int, Floats], width: float, height: float) -> list[int]:
+    """Those whose names would not run into an earlier one's."""
+    kept: list[int] = []
+    for node in nodes:
+        if not any(
+            (np.abs(places[node] - places[k]) < [width / 10, height / 35]).all() for k in kept
+        ):
+            kept.append(node)
+    return kept
 
 
 def _packed(graph: Any, modules: list[list[int]]) -> dict[int, Floats]:

@@ -41,7 +41,7 @@ def _split(blocks: Iterable[str]) -> tuple[list[str], Rows]:
     headers: list[str] = []
     parts, starts, size = [np.empty(0, np.uint8)], [], 0
     for block in blocks:
-        text = block.replace("\N{NO-BREAK SPACE}", " ").encode(errors="replace")
+        text = block.encode(errors="replace")
         symbols, lines = np.empty(len(text), np.uint8), np.empty(len(text), np.uint8)
         own_starts = np.empty(len(text), np.int64)
         n_symbols, n_header, n_records = split_fasta(text, symbols, lines, own_starts)

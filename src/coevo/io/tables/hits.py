@@ -29,11 +29,7 @@ _BATCH = 2**23
 
 
 def _cells(line: Line) -> list[str]:
-    return line.cells(_delimiter(line))
-
-
-def _delimiter(line: Line) -> str:
-    return "\t" if "\t" in line.text else ","
+    return line.cells(line.delimiter)
 
 
 def _is_header(line: Line) -> bool:
@@ -55,7 +51,8 @@ def are_hits(lines: list[Line]) -> bool:
     if _is_header(lines[0]):
         return True
     rows = [_cells(line) for line in lines[:20]]
-    if all(_is_usual(cells) and not is_number(cells[1]) for cells in rows):
+    is_headed = not any(map(is_number, rows[0]))
+    if not is_headed and 2 * sum(_is_usual(x) and not is_number(x[1]) for x in rows) > len(rows):
         return True
     return all(
         len(cells) > 2 and not any(map(is_number, cells[:2])) and all(map(is_number, cells[2:]))
@@ -149,10 +146,12 @@ def _parse(
     import pyarrow as pa
     from pyarrow import csv
 
-    delimiter = _delimiter(first)
-    if "#" in text or _is_header(first) or re.search(r"(?:^|\n)[ \t,]", text):
+    delimiter = first.delimiter
+    if (titles := first.number - start) > 0:
+        text = "\n" * titles + "".join(text.split("\n", titles)[titles:])
+    if "#" in text or _is_header(first) or re.search(r"(?:^|\n)[ \t,;]", text):
         header = re.escape(first.text) if _is_header(first) else ""
-        text = re.sub(rf"(?m)^(?:#.*|[ \t,]+|{header})$", "", text)
+        text = re.sub(rf"(?m)^(?:#.*|[ \t,;]+|{header})$", "", text)
     if not text.strip():
         return (np.empty(0, np.int64), []), (np.empty(0, np.int64), []), np.empty(0)
     used, coded = list(map(str, places)), pa.dictionary(pa.int32(), pa.string())
@@ -168,14 +167,17 @@ def _parse(
             csv.ConvertOptions(column_types=types, include_columns=used, null_values=[]),
         )
         queries, subjects, values = (column.combine_chunks() for column in table.columns)
-        if (from_arrow(values) >= 0).all():
-            return _codes(queries), _codes(subjects), from_arrow(values)
+        ends = _codes(queries), _codes(subjects)
+        if (from_arrow(values) >= 0).all() and all(all(names) for _, names in ends):
+            return *ends, from_arrow(values)
     except pa.ArrowException:
         pass
     for line in (Line(k, own) for k, own in enumerate(text.split("\n"), start) if own):
         cells = line.cells(delimiter)
         if len(cells) != width:
             raise line.refusal(f"{len(cells)} columns, not {width}; the file may be cut short")
+        if not (cells[places[0]] and cells[places[1]]):
+            raise line.refusal("a query or a subject has no name")
         if not re.fullmatch(r"[0-9]*\.?[0-9]+\.?([eE][-+]?[0-9]+)?", cells[places[2]]):
             raise line.refusal(f"{cells[places[2]][:40]!r} is not a bit score or an E-value")
     raise InputError(f"the hits from line {start} on have stray quotes or blanks")

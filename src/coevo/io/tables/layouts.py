@@ -16,7 +16,7 @@ _ROARY_COLUMNS = {
 }
 _DESCRIBING = {
     *"desc description annotation function product symbol name genename cat category".split(),
-    *"definition notes comment comments".split(),
+    *"definition note notes remark remarks comment comments".split(),
 }
 
 
@@ -35,9 +35,15 @@ class Layout(NamedTuple):
 
 def program_layout(header: list[str], rows: list[list[str]], format: str | None) -> Layout | None:
     """The layout of a known program that wrote this header, if any did."""
-    keys, end = [re.sub(r"[^a-z0-9]", "", cell.lower()) for cell in header[:20]], len(header)
-    if format == "table" or end < 2:
-        return None
+    end = len(header)
+    while end > 2 and _key(header[end - 1]) in _DESCRIBING:
+        end -= 1
+    layout = None if format == "table" or end < 2 else _program_layout(header[:end], rows, format)
+    return layout and layout._replace(annotations=tuple(header[end:]))
+
+
+def _program_layout(header: list[str], rows: list[list[str]], format: str | None) -> Layout | None:
+    keys, end = list(map(_key, header[:20])), len(header)
     if keys[1] == "nonuniquegenename" or format in ("roary", "panaroo"):
         first = 1 + max((k for k, key in enumerate(keys) if key in _ROARY_COLUMNS), default=0)
         return Layout(0, first, end, "\t;" if first > 1 else "")
@@ -62,7 +68,7 @@ def plain_layout(header: list[str], rows: list[list[str]]) -> Layout:
 
     def describes(column: int) -> bool:
         cells = [row[column] for row in rows if column < len(row) and not is_missing(row[column])]
-        if re.sub(r"[^a-z]", "", header[column].lower()) in _DESCRIBING:
+        if _key(header[column]) in _DESCRIBING:
             return not cells or any(map(_is_text, cells))
         # A few words that repeat are values in disguise, and one odd cell is a mistake.
         return len(set(cells)) > 2 and all(map(_is_text, cells))
@@ -90,6 +96,10 @@ def count_genes(cell: str, separators: str) -> int:
     if separators[0] not in cell:
         return 1
     return sum(1 for gene in cell.split(separators[0]) if gene.strip())
+
+
+def _key(heading: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", heading.lower())
 
 
 def _is_text(cell: str) -> bool:

@@ -53,7 +53,7 @@ def parse_orthomcl(lines: list[Line], species_map: Mapping[str, str] | None) -> 
 
 
 def is_eggnog(line: Line) -> bool:
-    cells = line.cells("\t")
+    cells = line.cells(line.delimiter)
     return 5 <= len(cells) <= 7 and _eggnog_proteins(cells) is not None
 
 
@@ -69,7 +69,7 @@ def _eggnog_proteins(cells: list[str]) -> list[str] | None:
 def parse_eggnog(lines: list[Line]) -> Table:
     def members() -> Iterator[tuple[str, dict[str, int]]]:
         for line in lines:
-            cells = line.cells("\t")
+            cells = line.cells(line.delimiter)
             if (proteins := _eggnog_proteins(cells)) is None:
                 raise line.refusal(
                     "expected a level, a group, two counts, and that many of taxid.protein"
@@ -80,7 +80,7 @@ def parse_eggnog(lines: list[Line]) -> Table:
 
 
 def is_phyloprofile(line: Line) -> bool:
-    return re.match(r"(?i)\W*geneID\W+ncbiID\W+orthoID\b", line.text) is not None
+    return re.match(r"(?i)\W*gene.?ID\W+ncbi.?ID\W+ortho.?ID\b", line.text) is not None
 
 
 def parse_phyloprofile(lines: list[Line]) -> Table:
