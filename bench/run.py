@@ -6,7 +6,7 @@ from importlib import import_module
 
 os.environ["NUMBA_NUM_THREADS"] = "1"  # cogent3 and dcor, before either is imported
 
-MODULES = "reading sites profiles trees families significance papers batches commands gpu".split()
+MODULES = "reading sites profiles trees families significance papers batches commands survey gpu"
 
 
 def main(wanted):
@@ -14,7 +14,7 @@ def main(wanted):
 
     from coevo import _core
 
-    for module in MODULES:
+    for module in MODULES.split():
         import_module(module)
     if unknown := set(wanted) - set(CASES):
         sys.exit(f"no case {', '.join(unknown)}; choose from {', '.join(CASES)}")

@@ -1,6 +1,6 @@
 """The two ends of mean-field DCA: weighted pair frequencies, and scores from the couplings.
 
-A site has q states. The matrices have q - 1 rows and columns for it, and leave out the last state.
+A site has q states. The matrix leaves out the last.
 """
 
 from libc.math cimport exp, fabs, log, sqrt
@@ -110,13 +110,17 @@ cdef double direct_information(
 
 def coupling_scores(
     const double[:, ::1] matrix,
+    const int64_t[:, ::1] slots,
     const double[:, ::1] frequencies,
     const int64_t[::1] rows,
     const int64_t[::1] columns,
     bint mirror,
     double[:, :, ::1] out,
 ):
-    """Set `out` to each pair's norm and direct information, from the lower triangle of `matrix`."""
+    """Set `out` to each pair's norm and direct information, from the lower triangle of `matrix`.
+
+    `slots` gives the row there of each site's states.
+    """
     cdef double couplings[STATES][STATES]
     cdef int q = <int>frequencies.shape[1], a, b
     cdef Py_ssize_t r, c, i, j
@@ -130,7 +134,7 @@ def coupling_scores(
                     continue
                 for a in range(q - 1):
                     for b in range(q - 1):
-                        couplings[a][b] = matrix[i * (q - 1) + a, j * (q - 1) + b]
+                        couplings[a][b] = matrix[slots[i, a], slots[j, b]]
                 out[0, r, c] = norm(couplings, q)
                 out[1, r, c] = direct_information(
                     couplings, &frequencies[i, 0], &frequencies[j, 0], q)

@@ -14,3 +14,9 @@ def weighted_overlap(
     shared: NDArray[float64],
     out: NDArray[float64],
 ) -> None: ...
+def extend_runs(
+    closed: NDArray[np.float64],
+    running: NDArray[np.float64],
+    stay: NDArray[np.float64],
+    step: NDArray[np.float64],
+) -> None: ...

@@ -144,3 +144,25 @@ def weighted_overlap(
                 out[i, j] = 0 if shared[i, j] <= max(a + b - n, 0) else saddlepoint(
                     odds, sizes, n, a, b, shared[i, j] - 0.5,
                     &margins[<Py_ssize_t>a, 0], &margins[<Py_ssize_t>b, 0])
+
+
+def extend_runs(
+    double[:, ::1] closed, double[:, ::1] running, const double[::1] stay, const double[::1] step
+):
+    """Add a genome to the chances of t runs given c matches, with the last genome out or in.
+
+    `stay[c]` and `step[c - 1]` are the chances, given c matches, that it is not or is one of them.
+    """
+    cdef Py_ssize_t c, t, most, k = step.shape[0]
+    cdef double* shut
+    cdef double* on
+    cdef double share
+    with nogil:
+        for c in range(k, -1, -1):
+            shut, on, share = &closed[c, 0], &running[c, 0], stay[c]
+            most = min(c, k - c + 1)
+            for t in range(most + 1):
+                shut[t] = share * (shut[t] + on[t])
+            share = step[c - 1] if c else 0
+            for t in range(1, most + 1):
+                on[t] = share * (running[c - 1, t] + closed[c - 1, t - 1])

@@ -68,6 +68,11 @@ class Steps:
     def tile(self, kernel: Kernel, task: tuple[Indices, Indices]) -> Tile:
         return Tile(*task, _on_host(self.layers(kernel, *task)))
 
+    def pairs(self, kernel: Kernel, task: tuple[Indices, Indices]) -> Layers:
+        (rows, down), (columns, across) = (np.unique(ends, return_inverse=True) for ends in task)
+        layers = _on_host(self.layers(kernel, rows, columns))
+        return {name: layer[down, across] for name, layer in layers.items()}
+
     def _block(self, kernel: Kernel, block: Block, saved: Layers) -> Layers:
         rows, columns = block.rows.scored, block.columns.scored
         if saved:
@@ -150,18 +155,18 @@ class Scorer:
         groups = stars(self.kernel, first)
         finishing = iter(groups)
 
-        def collect(tile: Tile) -> Tile:
+        def collect(layers: Layers) -> Layers:
             places = next(finishing)
-            for name, layer in tile.layers.items():
+            for name, layer in layers.items():
                 if name not in result:
                     result[name] = np.empty(len(first), layer.dtype)
-                result[name][places] = layer[0]
-            return tile
+                result[name][places] = layer
+            return layers
 
         each = len(first) / len(groups)
-        tasks = ((first[places[:1]], second[places]) for places in groups)
+        tasks = ((first[places], second[places]) for places in groups)
         tag = "pairs" if each * self.kernel.pair_nanoseconds > _SLOW_TASK_NANOSECONDS else None
-        self._run("scoring", self.steps.tile, tasks, len(groups), each, collect, tag)
+        self._run("scoring", self.steps.pairs, tasks, len(groups), each, collect, tag)
         result["score"][~self.filters.allow(first, second)] = np.nan
         return result
 

@@ -23,8 +23,9 @@ Each is symmetric, except that names ending in _ab and _ba swap when the charact
 
 # Short enough for Ctrl-C to act within a second on a CPU ten times slower than the estimate.
 _TILE_NANOSECONDS = 5e7
-_COPY_NANOSECONDS = 20  # identical characters are merged only where that saves more per pair
+_COPY_NANOSECONDS = 50  # identical characters are merged only where that saves more per pair
 _LONGEST_COPY = 512
+_CALL_NANOSECONDS = 6e4  # what Python adds to each tile
 
 
 class Tile(NamedTuple):
@@ -147,9 +148,15 @@ def _merged_spans(kernel: Kernel, characters: Indices, twins: Indices) -> list[S
 
 
 def stars(kernel: Kernel, first: Indices) -> list[Indices]:
-    """Places in a list of pairs, in groups that share their first character."""
+    """Places in a list of pairs, in groups that share their first character.
+
+    For a fast kernel several make one group, since the spare pairs cost less than more calls.
+    """
     order = np.argsort(first, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(first[order])) + 1)
+    starts = np.flatnonzero(np.diff(first[order])) + 1
+    each = len(first) / (len(starts) + 1) * kernel.pair_nanoseconds
+    joined = max(1, min(int(math.sqrt(_CALL_NANOSECONDS / each)), _side(kernel)))
+    groups = np.split(order, starts[joined - 1 :: joined])
     return [part for group in groups for part in _split(group, 4 * _side(kernel))]
 
 

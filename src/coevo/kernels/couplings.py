@@ -44,11 +44,16 @@ class Couplings(Kernel):
         codes, q, shares = codes[kept], n_states, weights * ((1 - mixing) / weights.sum())
         by_taxon = np.ascontiguousarray(codes.T)
         self.frequencies = np.array([np.bincount(row, shares, q) for row in codes]) + mixing / q
-        flat = self.frequencies[:, :-1].ravel()
+        self.slots, sites, states = _slots(self.frequencies[:, :-1] == mixing / q)
+        roots, starts = (
+            np.sqrt(np.bincount(self.slots.ravel())),
+            np.append(self.slots[:, 0], len(sites)),
+        )
+        flat, cells = self.frequencies[sites, states], sites * q + states
         self.matrix = np.zeros((len(flat), len(flat)))
 
         def covary(site: int) -> None:
-            own = slice(site * (q - 1), (site + 1) * (q - 1))
+            own = slice(starts[site], starts[site + 1])
             strip = self.matrix[own, : own.stop]
             # The commonest state's row follows from the margins, so its taxa are skipped.
             commonest, joint = self.frequencies[site].argmax(), np.zeros((q, site + 1, q))
@@ -56,21 +61,40 @@ class Couplings(Kernel):
             order = others[np.argsort(codes[site, others], kind="stable")]
             _core.couplings.pair_frequencies(by_taxon, shares, order, joint)
             joint[commonest] = self.frequencies[: site + 1] - mixing / q - joint.sum(axis=0)
-            strip[:] = joint[:-1, :, :-1].reshape(q - 1, -1) + mixing / q**2
-            strip[:, own] = np.diag(flat[own])
+            strip[:] = joint.reshape(q, -1)[states[own]].take(cells[: own.stop], 1) + mixing / q**2
+            strip[:, own] = np.diag(flat[own] / roots[own] ** 2)
             strip -= flat[own, None] * flat[: own.stop]
+            strip *= roots[own, None] * roots[: own.stop]
 
         workers.run(covary, range(len(codes)), "counting")
         negate_inverse(self.matrix, workers)
+        self.matrix /= roots
+        self.matrix /= roots[:, None]
 
     def sums(self, rows: Indices, columns: Indices) -> CouplingSums:
         out = np.empty((2, len(rows), len(columns)))
         edges = self.places[rows], self.places[columns]
-        _core.couplings.coupling_scores(self.matrix, self.frequencies, *edges, rows is columns, out)
+        _core.couplings.coupling_scores(
+            self.matrix, self.slots, self.frequencies, *edges, rows is columns, out
+        )
         return CouplingSums(out[0], out[1])
 
     def identity(self, character: int) -> list[NDArray[Any]]:
         return [np.array([character])]
+
+
+def _slots(unseen: Flags) -> tuple[Indices, Indices, Indices]:
+    """Each state's row in the matrix, and each row's site and state.
+
+    A site's unseen states have only the pseudocount, so other sites cannot tell them apart. They
+    share one row, their sum scaled to unit length, which gives the same couplings for less work.
+    """
+    is_first = unseen & (unseen.cumsum(axis=1) == 1)
+    has_row = ~unseen | is_first
+    slots = has_row.cumsum().reshape(unseen.shape) - 1
+    shared = (slots * is_first).sum(axis=1, keepdims=True)
+    sites, states = np.nonzero(has_row)
+    return np.where(unseen, shared, slots), sites, states
 
 
 def negate_inverse(matrix: Floats, workers: Workers) -> None:

@@ -72,12 +72,8 @@ def _runs_table(odds: Floats) -> Floats:
     for k, log_odds in enumerate(np.log(odds), 1):
         without, matched = log_totals[: k + 1].copy(), log_totals[:k] + log_odds
         log_totals[1 : k + 1] = np.logaddexp(without[1:], matched)
-        shut, on = closed[: k + 1, : k // 2 + 2], running[: k + 1, : k // 2 + 2]
-        extended = on[:k].copy()
-        extended[:, 1:] += shut[:k, :-1]
-        shut += on
-        shut *= np.exp(without - log_totals[: k + 1])[:, None]
-        np.multiply(extended, np.exp(matched - log_totals[1 : k + 1])[:, None], on[1:])
+        stay, step = np.exp(without - log_totals[: k + 1]), np.exp(matched - log_totals[1 : k + 1])
+        _core.tails.extend_runs(closed, running, stay, step)
     below = np.maximum((closed + running).cumsum(axis=1), 1e-300)
     return np.log10(below[:, -1:]) - np.log10(below)
 

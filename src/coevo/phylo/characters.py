@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coevo.arrays import Bytes, Flags, Floats
 from coevo.data import Alignment, Data, Profiles
@@ -36,6 +37,11 @@ class Characters(NamedTuple):
         rows = self.codes.view(f"V{self.codes.shape[1]}").ravel()
         _, first, counts = np.unique(rows, return_index=True, return_counts=True)
         return Characters(self.codes[first], self.indicators), counts.astype(np.float64)
+
+
+def state_bits(characters: Characters) -> NDArray[np.uint32]:
+    """For each code, a bit for each state that it allows."""
+    return (characters.indicators @ 2.0 ** np.arange(characters.n_states)).astype(np.uint32)
 
 
 def characters_of(data: Data) -> Characters:

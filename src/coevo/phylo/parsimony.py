@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coevo.arrays import Flags, Indices
-from coevo.phylo.characters import Characters
+from coevo.phylo.characters import Characters, state_bits
 from coevo.phylo.layout import Layout
 
 LEAST_CHANGES = 2
@@ -26,7 +26,7 @@ def locate_changes(characters: Characters, layout: Layout) -> Flags:
     """Nodes by characters: a change on the branch above, in one history with the fewest."""
     tree = layout.tree
     states = np.zeros((len(tree.names), len(characters.codes)), np.uint32)
-    states[tree.is_tip] = _as_bits(characters)[characters.codes.T[layout.numbers[tree.is_tip]]]
+    states[tree.is_tip] = state_bits(characters)[characters.codes.T[layout.numbers[tree.is_tip]]]
     for node, best, _ in _best_states(characters, layout):
         states[node] = best
     for node, parent in reversed(list(enumerate(tree.parents.tolist()))):
@@ -35,16 +35,11 @@ def locate_changes(characters: Characters, layout: Layout) -> Flags:
     return np.asarray(states != states[tree.parents])
 
 
-def _as_bits(characters: Characters) -> NDArray[np.uint32]:
-    """The states that each code allows."""
-    return (characters.indicators @ 2.0 ** np.arange(characters.n_states)).astype(np.uint32)
-
-
 def _best_states(
     characters: Characters, layout: Layout
 ) -> Iterator[tuple[int, NDArray[np.uint32], NDArray[Any]]]:
     """Each inner node from the tips up, its best states as bits, and the changes just below it."""
-    tree, allowed = layout.tree, _as_bits(characters)
+    tree, allowed = layout.tree, state_bits(characters)
     bits = np.arange(characters.n_states, dtype=np.uint32)
     by_taxon = np.ascontiguousarray(characters.codes.T)
     sets: dict[int, NDArray[np.uint32]] = {}

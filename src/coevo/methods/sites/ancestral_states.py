@@ -8,7 +8,7 @@ from coevo.machine import require_memory
 from coevo.methods import Job, option
 from coevo.methods.sites.modelling import ModelMethod
 from coevo.phylo.ancestors import most_probable
-from coevo.phylo.characters import Characters, characters_of
+from coevo.phylo.characters import Characters, characters_of, state_bits
 from coevo.phylo.fitting import Fit
 from coevo.phylo.likelihood import Pruner
 from coevo.workers import Workers
@@ -61,13 +61,13 @@ def double_changes(
     """
     tips, depths = np.flatnonzero(tree.is_tip), tree.depths()
     inner_rank = np.cumsum(~tree.is_tip) - 1
-    differs = at_tips.indicators == 0
-    codes = np.ascontiguousarray(at_tips.codes.T)
+    allowed = state_bits(at_tips)[at_tips.codes]
+    inherited = np.uint32(1) << np.ascontiguousarray(ancestors.T)
     # In post-order, the node before a tip is a child of its common ancestor with the tip before.
     joins = tree.parents[tips[1:] - 1]
     widths = (np.arange(len(tips), 0, -1) + 7) // 8
     starts = np.cumsum(widths) - widths
-    bits, weights = np.empty((codes.shape[1], widths.sum()), np.uint8), np.zeros(8 * widths.sum())
+    bits, weights = np.empty((len(allowed), widths.sum()), np.uint8), np.zeros(8 * widths.sum())
 
     def fill(chunk: slice) -> None:
         for x in range(chunk.start, chunk.stop):
@@ -75,9 +75,10 @@ def double_changes(
             distances = depths[tips[x]] + depths[tips[x:]] - 2 * depths[common]
             distances[0] = tree.lengths[tips[x]]
             weights[8 * starts[x] :][: len(common)] = 1 / np.maximum(distances, floor)
-            states = ancestors[inner_rank[common]]
-            both = differs[codes[x], states] & differs[codes[x:], states]
-            bits[:, starts[x] : starts[x] + widths[x]] = np.packbits(both, axis=0).T
+            nodes, repeats = np.unique(common[1:], return_counts=True)  # they only rise
+            states = inherited[:, inner_rank[[common[0], *nodes]]].repeat([1, *repeats], axis=1)
+            states &= allowed[:, x:] | allowed[:, x, None]
+            bits[:, starts[x] : starts[x] + widths[x]] = np.packbits(states == 0, axis=1)
 
-    workers.run_chunks(fill, len(tips), codes.size)
+    workers.run_chunks(fill, len(tips), allowed.size)
     return WeightedBits(bits, weights)
