@@ -5,6 +5,12 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module Developme
 find_package(Cython MODULE REQUIRED)
 include(UseCython)
 
+if(CMAKE_C_COMPILER_ID STREQUAL "MSVC")
+  message(FATAL_ERROR "coevo needs vector extensions: install Visual Studio's Clang tools")
+elseif(MSVC)
+  set(AS_CLANG /clang:)
+endif()
+
 set(CORE ${PROJECT_SOURCE_DIR}/src/coevo/_core)
 
 # A debug build keeps Cython's bounds checks.
@@ -28,7 +34,7 @@ function(add_core_module source name)
   python_add_library(${name} MODULE ${generated} WITH_SOABI USE_SABI 3.11)
   target_include_directories(${name} PRIVATE ${CORE})
   # Vector arguments never cross a module boundary, so their calling convention is moot.
-  target_compile_options(${name} PRIVATE -fno-math-errno -Wno-psabi ${ARGN})
+  target_compile_options(${name} PRIVATE ${AS_CLANG}-fno-math-errno -Wno-psabi ${ARGN})
   install(TARGETS ${name} DESTINATION coevo/_core)
 endfunction()
 

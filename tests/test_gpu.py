@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -150,6 +151,13 @@ def test_data_too_large_to_hold_is_streamed(gpu, monkeypatch, method):
     monkeypatch.setattr(device.Device, "hold", lambda _, array: device._Streamed(array))
     ours, expected = on_both(Profiles(np.random.default_rng(0).poisson(2, (40, 70))), method)
     assert_close(ours.matrix, expected.matrix)
+
+
+def test_an_executors_workers_use_their_gpu(gpu):
+    alignment = random_alignment()
+    with ThreadPoolExecutor(2) as executor:  # a worker without one would give a note, and so fail
+        scores = coevo.score(alignment, backend="gpu", executor=executor, top=20)
+    assert_close(scores.to_frame().score, coevo.score(alignment, top=20).to_frame().score, 1e-6)
 
 
 def test_the_command_line(gpu, cli):

@@ -8,7 +8,7 @@ from twins import from_columns
 
 import coevo
 from coevo import InputError, InputWarning
-from coevo.analysis.patterns import SUFFIXES
+from coevo.analysis.pattern_files import SUFFIXES
 from coevo.io.text import read_text
 
 COLUMNS = ["AAAAAAACCCCC", "DDDDDDDEEEEE", "KKKKKKRRRRRR", "G" * 12, "FY" * 6, "G" * 12]

@@ -224,6 +224,11 @@ def test_parsimony_rules():
     assert passing == [[2, 3, 4], [3, 4], [4]]
 
 
+def test_the_default_rule_allows_a_deep_alignment_its_singletons():
+    tallies = np.array([[50, 50, 0], [50, 49, 1], [500, 500, 1], [1000, 1, 1]])
+    assert informative_sites(tallies, "few-singletons").tolist() == [True, False, True, False]
+
+
 def test_the_filters_follow_all_pairs(small_tiles):
     alignment = from_columns(*random_columns(np.random.default_rng(5), 40, 60, "ADKW-"))
     score = partial(

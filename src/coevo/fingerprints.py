@@ -1,9 +1,11 @@
 """Digests that change whenever what a result depends on does."""
 
 import os
+import pickle
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from hashlib import file_digest, sha256
+from numbers import Number
 from pathlib import Path
 from typing import Any
 
@@ -55,10 +57,18 @@ def _pieces(thing: Any) -> Iterator[Any]:
         parts = sorted(map(repr, thing))
     elif hasattr(thing, "to_numpy"):
         parts = [np.asarray(thing).tolist()]
-    elif isinstance(thing, list | tuple | np.ndarray) and not all(type(x) is str for x in thing):
-        parts = thing
-    else:
-        yield repr(list(thing) if isinstance(thing, np.ndarray) else thing).encode()
+    elif isinstance(thing, list | tuple | np.ndarray):
+        if all(type(x) is str for x in thing):
+            yield repr(list(thing)).encode()
+        else:
+            parts = thing
+    elif isinstance(thing, str | Number | Path | type | None):
+        yield repr(thing).encode()
+    else:  # whose repr may leave things out
+        try:
+            yield pickle.dumps(thing)
+        except Exception:
+            yield os.urandom(16)
     for part in parts:
         yield from _pieces(part)
     yield b">"

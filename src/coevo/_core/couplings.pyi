@@ -9,6 +9,7 @@ def pair_frequencies(
 ) -> None: ...
 def coupling_scores(
     matrix: NDArray[float64],
+    slots: NDArray[int64],
     frequencies: NDArray[float64],
     rows: NDArray[int64],
     columns: NDArray[int64],

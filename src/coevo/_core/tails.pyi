@@ -15,8 +15,8 @@ def weighted_overlap(
     out: NDArray[float64],
 ) -> None: ...
 def extend_runs(
-    closed: NDArray[np.float64],
-    running: NDArray[np.float64],
-    stay: NDArray[np.float64],
-    step: NDArray[np.float64],
+    closed: NDArray[float64],
+    running: NDArray[float64],
+    stay: NDArray[float64],
+    step: NDArray[float64],
 ) -> None: ...

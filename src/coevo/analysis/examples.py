@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from coevo.analysis.simulation import Simulation, simulate, simulate_tree, write_text
+from coevo.analysis.simulation import Simulation, simulate, simulate_tree
 from coevo.data import Alignment
-from coevo.io.files import write_errors, write_together
+from coevo.io.files import write_errors, write_text, write_together
 
 _STRAND, _STRANDS = 10, 6
 _TOUCHING = [(3, 18), (14, 27), (22, 39), (35, 46), (43, 58)]

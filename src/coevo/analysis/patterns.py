@@ -1,27 +1,20 @@
 """Covariant patterns (Fastcov; Shen and Li 2016), and the sequences that carry them."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from itertools import compress, groupby
-from operator import add, attrgetter
-from typing import IO, Any, NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from coevo.analysis.pattern_files import parse_patterns, write_files
 from coevo.analysis.tandem import Pattern, PurePair, join_pairs, pure_pairs, survey
 from coevo.arrays import Bytes, Flags
 from coevo.data import Alignment
 from coevo.data.alphabets import letters_of
 from coevo.data.convert import as_data
 from coevo.errors import InputError, note, repeated, require_count, require_share, some
-from coevo.io.delimited import read_lines
-from coevo.io.files import write_together
-from coevo.io.text import FilePath, naming
+from coevo.io.text import FilePath
 from coevo.workers import Workers
-
-SUFFIXES = ("pairs.txt", "patterns.txt", "clusters.txt", "seq2patterns.txt")
 
 
 class Cluster(NamedTuple):
@@ -69,17 +62,7 @@ class Patterns:
 
     def write(self, prefix: FilePath) -> list[str]:
         """Write Fastcov's four files, or only the last two for classified sequences."""
-        contents = (_pair_lines, _pattern_lines, _cluster_lines, _sequence_lines)
-        files = [
-            (f"{prefix}.{suffix}", lines) for suffix, lines in zip(SUFFIXES, contents, strict=True)
-        ]
-
-        def write(lines: Callable[[Patterns], Iterable[str]], stream: IO[bytes]) -> None:
-            stream.write("\n".join([*lines(self), ""]).encode())
-
-        writers = {path: partial(write, lines) for path, lines in files[2 * (self.pairs is None) :]}
-        write_together(writers)
-        return list(writers)
+        return write_files(self, prefix)
 
     def __repr__(self) -> str:
         return f"<{len(self.patterns):,} Patterns in {len(self.names):,} sequences>"
@@ -123,23 +106,7 @@ def find_patterns(
 
 def read_patterns(path: FilePath) -> Patterns:
     """Read a PREFIX.patterns.txt, to `classify` sequences with."""
-    patterns = []
-    with naming(path):
-        lines = read_lines(path)
-        if not lines or not lines[0].text.lstrip().startswith("Patterns"):
-            raise InputError("not a patterns file: it must start with the heading 'Patterns'")
-        for line in lines[1:]:
-            found = re.fullmatch(
-                r"\s*((?:[1-9]\d{0,8}-[A-Z]\s*)+)((?:[01]\.?\d*(?:\s+|$))*)", line.text
-            )
-            if not found:
-                raise InputError(f"line {line.number}: expected a pattern such as 53-I 103-I 139-Q")
-            elements = [
-                (int(site), residue) for site, residue in re.findall(r"(\d+)-(\w)", found[1])
-            ]
-            degrees = [*map(float, found[2].split()), *[np.nan] * len(elements)]
-            in_order = sorted(zip(elements, degrees, strict=False))
-            patterns.append(Pattern(*zip(*in_order, strict=True)))
+    patterns = parse_patterns(path)
     return Patterns(patterns, None, [], np.zeros((0, len(patterns)), bool))
 
 
@@ -175,34 +142,3 @@ def matching(alignment: Alignment, patterns: list[Pattern], least_share: float) 
         carried = (columns[np.array(sites) - 1] == wanted[:, None]).sum(axis=0)
         matches[:, k] = carried >= least_share * len(sites) - 1e-9
     return matches
-
-
-def _pair_lines(found: Patterns) -> Iterator[str]:
-    yield "SiteX\tSiteY\tPair\tPurity\tPercentage"
-    for (i, x), (j, y), thousandths, count in found.pairs or []:
-        yield f"{i}-{x}\t{j}-{y}\t{x}{y}\t{thousandths / 1000:.3f}\t{count / len(found.names):.3f}"
-
-
-def _pattern_lines(found: Patterns) -> Iterator[str]:
-    yield "Patterns\tDegrees\tAvg.Degree"
-    for _, block in groupby(found.patterns, attrgetter("sites")):
-        for pattern in block:
-            printed = [f"{degree:.4f}" for degree in pattern.degrees]
-            mean = reduce(add, map(float, printed)) / len(printed)  # sum() would round otherwise
-            yield f"{pattern}\t{' '.join(printed)}\t{mean:.4f}"
-        yield ""
-
-
-def _cluster_lines(found: Patterns) -> Iterator[str]:
-    for number, (patterns, names) in enumerate(found.clusters, 1):
-        share = f"{len(names)}/{len(found.names)}"
-        yield f"Cluster {number}: {share} sequences with {len(patterns)} pattern(s)\n  Patterns:"
-        yield "\n".join(f"    {pattern}" for pattern in patterns)
-        yield "\n    ".join(["  Seqnames:", *names]) + "\n"
-
-
-def _sequence_lines(found: Patterns) -> Iterator[str]:
-    yield "seqID\tpatternNum\tPatterns"
-    spelt = list(map(str, found.patterns))
-    for name, row in sorted(zip(found.names, found.matches.tolist(), strict=True)):
-        yield f"{name}\t{sum(row)}\t{', '.join(compress(spelt, row))}"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from coevo.data.alphabets import letters_of
 from coevo.data.convert import as_tree
 from coevo.errors import InputError, require_choice, require_count, require_share
 from coevo.io.columns import Named
-from coevo.io.files import write_together
+from coevo.io.files import write_text, write_together
 from coevo.io.results import write_delimited
 from coevo.io.text import FilePath
 from coevo.machine import require_memory
@@ -53,10 +53,6 @@ class Simulation:
         writers[f"{prefix}.truth.tsv"] = partial(write_text, rows)
         write_together(writers)
         return list(writers)
-
-
-def write_text(text: str, stream: IO[bytes]) -> None:
-    stream.write(text.encode())
 
 
 def simulate_tree(taxa: int, shape: str = "random", distance: float = 1.0, seed: int = 0) -> Tree:

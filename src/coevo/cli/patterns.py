@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from coevo import InputError, find_patterns, read_alignment, read_patterns
-from coevo.analysis.patterns import SUFFIXES
+from coevo.analysis.pattern_files import SUFFIXES
 from coevo.analysis.validation import validation_table
 from coevo.cli import tell
 from coevo.cli.flags import require_outputs

@@ -2,7 +2,8 @@ from typing import Any
 
 import click
 
-from coevo.cli.scoring import run_scoring, scoring_flags
+from coevo.cli.scoring import run_scoring
+from coevo.cli.scoring_flags import scoring_flags
 from coevo.data import Profiles
 
 

@@ -100,6 +100,10 @@ def writing(path: FilePath) -> Iterator[IO[Any]]:
         yield stream
 
 
+def write_text(text: str, stream: IO[bytes]) -> None:
+    stream.write(text.encode())
+
+
 def write_together(writers: Mapping[str, Callable[[IO[bytes]], object]]) -> None:
     """Write several files, and replace none until all are written."""
     with ExitStack() as drafts:

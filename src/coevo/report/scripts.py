@@ -34,9 +34,11 @@ def write_script(scores: Scores, path: FilePath, top: int | None = None) -> None
     for i, j, distance in zip(a, b, placement.distances(a, b), strict=True):
         first, second = placement.residues[i], placement.residues[j]
         assert first and second
-        for name in (part for x in (first, second) for part in (x.chain, x.insertion, x.anchor)):
+        for name in (
+            part for x in (first, second) for part in (x.chain, x.label.lstrip("-"), x.anchor)
+        ):
             if not re.fullmatch("[A-Za-z0-9]*", name):
-                raise InputError(f"a viewer cannot select the chain or insertion code {name!r}")
+                raise InputError(f"a viewer cannot select the chain or residue {name!r}")
         links.append((first, second, "contacts" if distance < CONTACT else "distant"))
     lines = (_for_pymol if Path(path).suffix.lower() == ".pml" else _for_chimerax)(placement, links)
     text = "\n".join([*lines, ""]).encode()
@@ -70,7 +72,8 @@ def _for_chimerax(placement: Placement, links: list[Link]) -> Iterator[str]:
     file = Path(placement.path).as_posix()
     if re.search(r'["\\;*?\[$]', file) or not file.isprintable():
         raise InputError(f"ChimeraX could take part of the name {file!r} for a command; rename it")
-    yield f'open "{file}" format {placement.format} id #90'
+    format = "mmcif" if placement.format == "mmcif" else "pdb"
+    yield f'open "{file}" format {format} id #90'
     yield "color #90 lightgray"
     for first, second, group in links:
         ends = f"{atom(first)} {atom(second)}"

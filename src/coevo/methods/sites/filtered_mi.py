@@ -27,9 +27,9 @@ class FilteredMutualInformation(Method[Alignment]):
 
     level: float = option(0.001, "The normal tail beyond which a pair's MI is an outlier.")
     parsimony: str = option(
-        "no-singletons",
+        "few-singletons",
         "Which sites are informative.",
-        ("standard", "no-singletons", "three-states"),
+        ("standard", "few-singletons", "no-singletons", "three-states"),
     )
     require: str = option(
         "none", "The property filters that a kept pair must pass.", ("none", *PROPERTIES, "both")
@@ -58,6 +58,8 @@ def informative_sites(tallies: Indices, rule: str) -> Flags:
     repeated, singletons = (tallies >= 2).sum(axis=1), (tallies == 1).sum(axis=1)
     if rule == "standard":
         return repeated >= 2
+    if rule == "few-singletons":  # in a deep alignment almost every site has one
+        return (100 * singletons < np.maximum(tallies.sum(axis=1), 1)) & (repeated >= 2)
     return (singletons == 0) & (repeated >= (3 if rule == "three-states" else 2))
 
 
