@@ -1,15 +1,16 @@
 import io
 import shutil
 
-import gemmi
 import numpy as np
 import pandas as pd
 import pytest
+from Bio.PDB import MMCIFIO, PDBParser
 from twins import assert_close
 
 import coevo
 from coevo import Alignment, InputError, InputWarning, evaluate
 from coevo.analysis.examples import example_protein, write_examples
+from coevo.io.structures import read_structure
 
 A3M = ">sp|P1|ONE_X/11-17\nMK-ELaaV\n>two/9-4\nMRDELV\n>three\n-RDEIV\n"
 
@@ -120,20 +121,41 @@ def test_distance_classes_equal_their_definition(trypsin, atoms):
 
 
 def test_a_homologue_a_missing_loop_a_decoy_chain_and_mmcif(trypsin, folder, tmp_path):
-    structure = gemmi.read_structure(str(folder / "trypsin.pdb"))
-    decoy = structure[0]["E"].clone()
-    del structure[0]["E"][100:108]
-    decoy.name = "A"
-    del decoy[30:]
-    structure[0].add_chain(decoy, 0)
-    structure.setup_entities()
-    structure.make_mmcif_document().write_file(path := str(tmp_path / "model.cif"))
+    structure = PDBParser(QUIET=True).get_structure("x", folder / "trypsin.pdb")
+    chain, decoy = structure[0]["E"], structure[0]["E"].copy()
+    for part, unwanted in [(chain, slice(100, 108)), (decoy, slice(30, None))]:
+        for residue in part.child_list[unwanted]:
+            part.detach_child(residue.id)
+    decoy.id = "A"
+    structure[0].insert(0, decoy)
+    (writer := MMCIFIO()).set_structure(structure)
+    writer.save(path := str(tmp_path / "model.cif"))
     others = trypsin.data.only_taxa(np.arange(1, 3))
     with pytest.warns(InputWarning, match="chain 'E' is only .* identical"):
         placed = coevo.score(others, structure=path).captions.placement.residues
     expected = [x and x.label for x in trypsin.captions.placement.residues]
     expected[100:108] = [None] * 8
     assert [x and x.label for x in placed][:170] == expected[:170]
+
+
+def test_rna_modified_residues_and_ligands(file):
+    def lines(record, chain, names, atoms):
+        return "".join(
+            f"{record:6}{k:5}  {atom:3} {name:>3} {chain}{k:4}    {k:8.3f}{j:8.3f}{0:8.3f}  1.00  0.00\n"
+            for k, name in names
+            for j, atom in enumerate(atoms)
+        )
+
+    text = lines("ATOM", "R", enumerate("GCAUG", 1), ["P", "N1"])
+    text += lines("ATOM", "A", [(1, "GLY")], ["N", "CA"]) + lines(
+        "HETATM", "A", [(2, "MSE")], ["N", "CA", "C"]
+    )
+    structure = read_structure(file(text + lines("HETATM", "A", [(3, "CA")], ["CA"])))
+    assert [x.letter for x in structure.proteins["A"]] == ["G", "M"]
+    table = coevo.score(
+        Alignment("ab", ["GCAUG", "CGAUC"]), structure=file(text), query=1
+    ).to_frame()
+    assert (table.distance == table.b - 1).all()
 
 
 def test_functional_sites(sheet):

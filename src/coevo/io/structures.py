@@ -1,6 +1,7 @@
 """Reading PDB and mmCIF files."""
 
 import re
+from io import StringIO
 from typing import Any
 
 import numpy as np
@@ -15,49 +16,49 @@ _ANCHORS = ("CB", "CA", "N9", "N1", "P")
 
 
 def read_structure(path: Readable) -> Structure:
-    """The polymers of the first model, in their first conformation and without hydrogens."""
-    import gemmi
+    """The polymers of the first model, in their commonest conformation and without hydrogens."""
+    from Bio.PDB.MMCIFParser import MMCIFParser
+    from Bio.PDB.PDBParser import PDBParser
 
     with naming(path):
         text = read_text(path, MOST_TEXT)
         is_cif = re.search(r"(?m)^data_", text[:10_000]) is not None
+        parser: Any = (MMCIFParser if is_cif else PDBParser)(QUIET=True)
         try:
-            if is_cif:
-                read = gemmi.make_structure_from_block(gemmi.cif.read_string(text)[0])
-            else:
-                read = gemmi.read_pdb_string(text)
-            read.merge_chain_parts()
-            read.setup_entities()
-            read.remove_alternative_conformations()
-            read.remove_hydrogens()
-            structure = Structure(name_of(path), "mmcif" if is_cif else "pdb", {}, {})
-            for chain in read[0] if len(read) else []:
-                _add_chain(structure, chain)
-        except (RuntimeError, ValueError, IndexError, TypeError) as error:
+            models = parser.get_structure(
+                "", StringIO(text[text.find("data_") :] if is_cif else text)
+            )
+        except MemoryError:
+            raise
+        except Exception as error:  # whatever Biopython's parsers happen to meet
             raise InputError(f"not a PDB or mmCIF file: {str(error)[:200]}") from None
+        structure = Structure(name_of(path), "mmcif" if is_cif else "pdb", {}, {})
+        for chain in next(iter(models), []):
+            _add_chain(structure, chain)
         if not structure.proteins and not structure.nucleic_acids:
             raise InputError("no protein or nucleic acid chain; expected a PDB or mmCIF file")
         return structure
 
 
 def _add_chain(structure: Structure, chain: Any) -> None:
-    import gemmi
+    from Bio.Data.PDBData import nucleic_letters_3to1_extended, protein_letters_3to1_extended
 
-    residues, nucleotides = [], 0
-    for residue in chain.get_polymer():
-        known = gemmi.find_tabulated_residue(residue.name)
-        atoms = {atom.name: atom.pos.tolist() for atom in residue}
-        if (anchor := next((name for name in _ANCHORS if name in atoms), None)) is None:
-            continue  # too little of it is resolved to say where it is
-        points = [atoms.pop(anchor), *atoms.values()]
-        if not np.isfinite(points).all() or residue.seqid.num is None:
-            raise ValueError(
-                f"residue {residue} of chain {chain.name} lacks a number or a position"
-            )
-        nucleotides += bool(known and known.is_nucleic_acid())
-        letter = (known and known.one_letter_code.strip().upper()) or "X"
-        place = residue.seqid.num, residue.seqid.icode.strip()
-        residues.append(Residue(chain.name, *place, letter, anchor, points))
-    if residues:
-        is_protein = 2 * nucleotides < len(residues)
-        (structure.proteins if is_protein else structure.nucleic_acids)[chain.name] = residues
+    name = chain.id.strip()
+    for residue in chain:
+        hetero, number, insertion = residue.id
+        atoms = {atom.id: atom.coord for atom in residue if atom.element not in ("H", "D")}
+        code = residue.resname.strip().ljust(3)
+        is_protein = "CA" in atoms or code in protein_letters_3to1_extended
+        backbone = {"N", "CA", "C"} if is_protein else {"C1'", "O3'", "P"}
+        anchor = next((atom for atom in _ANCHORS if atom in atoms), None)
+        if anchor is None or (hetero.strip() and not backbone <= set(atoms)):
+            continue  # a ligand, or too little is resolved to say where it is
+        points = np.array([atoms.pop(anchor), *atoms.values()], np.float64).round(3)
+        if not np.isfinite(points).all():
+            raise InputError(f"residue {number} of chain {name!r} has no position")
+        letters = protein_letters_3to1_extended if is_protein else nucleic_letters_3to1_extended
+        own = Residue(
+            name, number, insertion.strip(), letters.get(code, "X"), anchor, points.tolist()
+        )
+        chains = structure.proteins if is_protein else structure.nucleic_acids
+        chains.setdefault(name, []).append(own)
