@@ -15,10 +15,7 @@ from coevo import Alignment, InputError, InputWarning, Profiles
 from coevo.engine.reducers import Best
 from coevo.methods.registry import methods_for
 
-pytestmark = [
-    pytest.mark.filterwarnings("ignore::coevo.InputWarning"),
-    pytest.mark.xdist_group("cluster"),
-]
+pytestmark = pytest.mark.filterwarnings("ignore::coevo.InputWarning")
 
 PROTEIN = coevo.simulate("protein", 14, 16, seed=1)
 GENOMES = coevo.simulate("presence", 14, 16, seed=1)

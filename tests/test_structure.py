@@ -141,7 +141,7 @@ def test_a_homologue_a_missing_loop_a_decoy_chain_and_mmcif(trypsin, folder, tmp
 def test_rna_modified_residues_and_ligands(file):
     def lines(record, chain, names, atoms):
         return "".join(
-            f"{record:6}{k:5}  {atom:3} {name:>3} {chain}{k:4}    {k:8.3f}{j:8.3f}{0:8.3f}  1.00  0.00\n"
+            f"{record:6}{k:5}  {atom:3} {name:>3} {chain}{k:4}    {k:8.3f}{j:8.3f}{0:8.3f}\n"
             for k, name in names
             for j, atom in enumerate(atoms)
         )
