@@ -77,6 +77,8 @@ def test_pairing_by_species_reports_what_it_leaves_out():
         ("WP_2.1 kinase [Bacillus subtilis]", "DE"),
         ("UniRef90_3 Kinase n=1 Tax=Homo sapiens TaxID=9606", "KE"),
         ("x4 [Homo sapiens]", "DE"),
+        ("x7 OS=[Clostridium] innocuum OX=1", "DE"),
+        ("x8 [[Clostridium] scindens]", "DE"),
         ("x5 [Mus musculus]", "DE"),
         ("x6", "DE"),
     )
@@ -89,7 +91,15 @@ def test_pairing_by_species_reports_what_it_leaves_out():
         scores = coevo.score(first, "mi", against=second, pair_by="species")
     assert scores.data.sequences == ["KEEL", "DEFL"]
     said = " ".join(str(note.message) for note in notes)
-    assert all(x in said for x in ["not known: 'x6'", "left out: 'Homo sapiens'", "'Mus musculus'"])
+    assert all(
+        x in said
+        for x in [
+            "not known: 'x6'",
+            "left out: 'Homo sapiens'",
+            "'Mus musculus'",
+            "'[Clostridium] innocuum', '[Clostridium] scindens'",
+        ]
+    )
     with pytest.warns(InputWarning):
         scores = coevo.score(first, "mi", against=second, pair_by="first-of-species")
     assert scores.data.sequences == ["KEEL", "DEFL", "KERL"]

@@ -74,6 +74,14 @@ def test_a_list_names_each_tree(cli, inputs, tmp_path):
     assert summary().status.tolist() == ["skipped", "done"]
 
 
+def test_a_changed_frame_is_not_skipped_and_a_pipe_is_refused(inputs):
+    for index in [[1, 2], [2, 1]]:
+        table = coevo.score_files(inputs[:1], "out", annotations=pd.Series(["p", "q"], index))
+        assert table.status.tolist() == ["done"]
+    with pytest.raises(coevo.InputError, match="cannot be a pipe"):
+        coevo.score_files(inputs, "out", pairs="-")
+
+
 def test_from_python(inputs):
     with pytest.warns(InputWarning, match="1 input.* failed; first absent"):
         table = coevo.score_files(

@@ -148,6 +148,14 @@ def test_a_terminal_gets_a_preview():
     assert "-o FILE to save all" in shown
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/fd")
+def test_a_redirected_descriptor_is_appended_to(file):
+    with (log := file("first\n")).open("a") as stream:
+        command = [sys.executable, "-m", "coevo", "sites", PROTEIN, "--top", "1", "-o", "/dev/fd/1"]
+        subprocess.run(command, stdout=stream, check=True)
+    assert log.read_text().splitlines()[:2] == ["first", "a\tb\tscore\tz"]
+
+
 def test_the_cpu_level_can_be_forced(level):
     program = "import coevo._core; print(coevo._core.counts.__name__)"
     name = subprocess.check_output(

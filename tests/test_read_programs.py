@@ -82,6 +82,7 @@ def test_cafe_matches_its_tree(inputs):
     [
         HITS,
         HITS.replace("\t", ","),
+        "# Fields: query id, subject id, bit score, evalue\nx\tA|3\t70\t1e-20\ny\tB|2\t900\t0.0\n",
         "My hits;;\n;;\n" + HITS.replace("\t", ";"),
         "# BLASTP 2.16\n# 2 hits found\n" + HITS.replace("\ny", "\n\n# Query: y\ny"),
         "\t".join(USUAL_COLUMNS) + "\n" + HITS,
@@ -126,6 +127,13 @@ def test_hits_stream_and_errors_keep_their_line(file, monkeypatch):
         "family,A,B,description\nx,2,0,a kinase\ny,1,1,\n",
         "geneID,ncbiID,orthoID\nx,A,1\nx,A,2\nx,A,2\nx,B,NA\ny,A,3\ny,B,4\n",
         "Orthogroup\tA\tB\tRemarks\nx\ta1, a2\t\tchecked\ny\ta3\tb1\t\n",
+        '"","family","A","B"\n"1","x",2,0\n"2","y",1,1\n',
+        '"name" "A" "B"\n"1" "x" 2 0\n"2" "y" 1 1\n',
+        ",Desc,Family ID,A,B\n0,(null),x,2,0\n1,(null),y,1,1\n",
+        ",Gene,Non-unique Gene name,Annotation,Inference,A,B\n0,x,,p,q,2,0\n1,y,,p,q,1,1\n",
+        "Orthogroup\tA\tB\nx\t201, 202\t\ny\t203, \tb1\n",
+        "f,A,B,All\nx,2,0,2\ny,1,1,2\nAll,3,1,4\n",
+        "Orthogroup\tproduct\tA\tB\nx\tkinase, putative\t2\t0\ny\tligase\t1\t1\n",
         "x: A|1 A|2\ny: A|3 B|1\n",
     ],
 )

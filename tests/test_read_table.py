@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from coevo import InputError, InputWarning, read_profiles
+from coevo.io.labels import read_descriptions
+from coevo.io.names import listed_taxa
 from coevo.io.pairs import read_pairs
 
 TABLE = "family\tsp 1\tsp2\t007\nNA\t0\t1.5\t2\n007\t3\t0\t0.25\n1e3\t1\t1\t0\n"
@@ -112,6 +114,23 @@ def test_real_counts(shared):
 )
 def test_forms_of_pair_list(file, content):
     assert read_pairs(file(content), ["x", "y z", "007"]) == [("x", "y z"), ("007", "x")]
+
+
+def test_lists_as_r_writes_them(file):
+    assert read_pairs(file('"a" "b" "score"\n"1" 4 3 0.5\n"2" 2 4 0.4'), range(5)) == [
+        ("4", "3"),
+        ("2", "4"),
+    ]
+    assert read_descriptions(file('"name"\t"description"\n"x"\t"abc"\t"kinase"'), ["x"]) == {
+        "x": "kinase"
+    }
+    with pytest.warns(InputWarning):
+        kept = listed_taxa(list("12345"), None, file('"","x"\n"1","4"\n"2","5"\n'))
+    assert kept.tolist() == [True, True, True, False, False]
+
+
+def test_our_own_csv_serves_as_a_pair_list(file):
+    assert read_pairs(file("a,b,score\n'-x,y,1\n"), ["-x", "y"]) == [("-x", "y")]
 
 
 def test_pair_lists_lose_no_row_silently(file):

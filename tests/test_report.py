@@ -44,7 +44,7 @@ def test_the_page_in_a_browser(scores, tmp_path):
         page = driver.chromium.launch(executable_path=chromium, args=flags).new_page()
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", complaints.append)
+        page.on("pageerror", lambda error: complaints.append(error))
         page.goto(path.as_uri())
 
         def column(number):

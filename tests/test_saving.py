@@ -80,6 +80,11 @@ def test_awkward_names_load_back(tmp_path, suffix):
     same(coevo.read_scores(tmp_path / f"x.{suffix}"), scores)
 
 
+def test_an_asymmetric_matrix_loads_back(protein, tmp_path):
+    scores = coevo.score(protein.data, "sca", cutoff=0.3, output=tmp_path / "x.npy")
+    same(coevo.read_scores(tmp_path / "x.npy"), scores)
+
+
 def test_the_first_format_still_loads():
     scores = coevo.read_scores(EXAMPLES / "format-1.tsv")
     assert scores.to_frame()[["a", "b", "residue_a"]].to_numpy().tolist() == [

@@ -166,6 +166,24 @@ def test_functional_sites(sheet):
     assert table.site_distance_a[0] == pytest.approx(np.hypot(3.3, 1.8), abs=1e-3)
 
 
+def test_two_domains_stay_in_one_copy_of_a_dimer(sheet, file):
+    alignment, lines = sheet[0], sheet[1].read_text().splitlines(keepends=True)[:60]
+    dimer = file("".join(x[:21] + chain + x[22:] for chain in "AB" for x in lines))
+    halves = [alignment.with_columns(columns) for columns in np.split(alignment.columns, 2)]
+    for parts, chains in [(halves, "AA"), ([alignment, alignment], "AB")]:
+        placed = coevo.score(
+            parts[0], against=parts[1], structure=dimer
+        ).captions.placement.residues
+        assert placed[0].chain + placed[-1].chain == chains
+
+
+def test_the_least_mmcif(file):
+    columns = "label_atom_id label_comp_id label_asym_id label_seq_id Cartn_x Cartn_y Cartn_z"
+    text = "data_x\nloop_\n" + "".join(f"_atom_site.{x}\n" for x in columns.split())
+    (residue,) = read_structure(file(text + "CA ALA A 7 1 2 3\nCB ALA A 7 4 5 6\n")).proteins["A"]
+    assert residue == ("A", 7, "", "A", "CB", [[4, 5, 6], [1, 2, 3]])
+
+
 def test_two_alignments_map_to_their_chains(sheet, file):
     alignment, path = sheet
     lines = path.read_text().splitlines(keepends=True)

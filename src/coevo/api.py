@@ -242,7 +242,7 @@ def _check_output(
     output: FilePath, selection: Selection, method: Method[Any], has_p: bool, read: list[Any]
 ) -> None:
     require_suitable(output, selection, has_p)
-    require_distinct([output, beside(output)], read)
+    require_distinct([output] if is_device(output) else [output, beside(output)], read)
     is_all = selection.is_whole and not selection.cuts and not method.marks_kept
     if format_suffix(output) == ".graphml" and is_all:
         raise InputError(NEEDS_CHOICE)

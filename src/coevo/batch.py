@@ -13,7 +13,7 @@ import numpy as np
 
 from coevo._version import __version__
 from coevo.api import score
-from coevo.data import Data
+from coevo.data import Alignment, Data
 from coevo.engine.workspace import locked
 from coevo.errors import InputError, OutputError, collecting_notes, note, require_choice
 from coevo.fingerprints import fingerprint, named_files
@@ -115,7 +115,12 @@ class Batch:
         options = {k: list(x) if isinstance(x, Iterator) else x for k, x in options.items()}
         asked = {name: value for name, value in options.items() if name not in _MEANS}
         files = [*named_files(asked), *named_files(self.reading)]
-        recipe = fingerprint(__version__, asked, self.reading, files)
+        for name, value in (asked | self.reading).items():
+            if isinstance(value, str | os.PathLike) and (value == "-" or _is_pipe(value)):
+                raise InputError(f"{name} is read again for each input, so it cannot be a pipe")
+        recipe = fingerprint(
+            __version__, asked, self.reading, files, _headers(asked.get("against"))
+        )
         given = [path for item in self.items for path in (item.path, item.tree) if path]
         require_distinct([self.folder / SUMMARY], [*files, *given])
         with write_errors(self.folder):
@@ -158,7 +163,11 @@ class Batch:
         """The data and its tree; None if its output is finished and would not change."""
         path = Path(item.path)
         stamp = fingerprint(recipe, path, item.tree and Path(item.tree))
-        if path.is_file() and item.output.exists() and (old := _stamp(item.output))[1] == stamp:
+        if (
+            all(Path(x).is_file() for x in (path, item.tree) if x)
+            and item.output.exists()
+            and (old := _stamp(item.output))[1] == stamp
+        ):
             item.n_pairs = old[2]
             return None
         with collecting_notes(quiet=True) as item.notes:
@@ -184,6 +193,20 @@ class Batch:
             except Exception as error:  # one input must not cost the night's work
                 item.status, item.error = "failed", f"unexpected {error!r}"
         item.seconds, item.notes = time.monotonic() - started, item.notes + notes
+
+
+def _is_pipe(path: FilePath) -> bool:
+    with suppress(OSError):
+        return Path(path).is_fifo()
+    return False
+
+
+def _headers(against: Any) -> Any:
+    """What pairing and numbering read from an alignment, beside its columns."""
+    if not isinstance(against, Alignment):
+        return None
+    rows = range(against.shape[0]) if against.lacks_inserts else []
+    return against.descriptions, [against.as_written(row) for row in rows]
 
 
 def _stamp(output: Path) -> tuple[str | None, str | None, int | None]:

@@ -56,7 +56,7 @@ def _pieces(thing: Any) -> Iterator[Any]:
     elif isinstance(thing, set | frozenset):
         parts = sorted(map(repr, thing))
     elif hasattr(thing, "to_numpy"):
-        parts = [np.asarray(thing).tolist()]
+        parts = [np.asarray(thing).tolist(), *map(list, getattr(thing, "axes", []))]
     elif isinstance(thing, list | tuple | np.ndarray):
         if all(type(x) is str for x in thing):
             yield repr(list(thing)).encode()

@@ -10,7 +10,7 @@ import numpy as np
 
 from coevo.data import Alignment, Data, Profiles
 from coevo.data.structure import ATOMS, CONTACT, Placement, Residue, Structure
-from coevo.errors import InputError, note, require_choice, some
+from coevo.errors import InputError, collecting_notes, note, require_choice, some
 from coevo.io.labels import read_descriptions
 from coevo.io.text import naming
 from coevo.methods import option
@@ -90,7 +90,15 @@ class Labelling:
         with naming(self.structure):
             for part, row, chain in zip(parts, rows, [*chains, None, None], strict=False):
                 taken = [match.chain for match in matches]
-                matches.append(place_columns(part, structure, chain, row, taken))
+                # Two domains belong in one chain, and two copies of a protein in two.
+                with collecting_notes(quiet=True):
+                    same = (
+                        place_columns(part, structure, chain, row, taken, 1.001) if taken else None
+                    )
+                clashes = same and any(x and x in matches[0].residues for x in same.residues)
+                matches.append(
+                    place_columns(part, structure, chain, row, taken, 0.5 if clashes else 1.001)
+                )
         residues = [residue for match in matches for residue in match.residues]
         ranks, path = (
             [rank for match in matches for rank in match.ranks],

@@ -32,8 +32,9 @@ def place_columns(
     chain: str | None,
     preferred_row: int | None,
     taken: Collection[str] = (),
+    bias: float = 1,
 ) -> Match:
-    """Align the chain to the sequence most like it. A chain that is `taken` is a last resort."""
+    """Align the chain to the sequence most like it. `bias` weighs the choice of one `taken`."""
     chains = structure.proteins if alignment.kind == "protein" else structure.nucleic_acids
     if not chains or (chain is not None and chain not in chains):
         wanted = f"{alignment.kind} chain" + ("" if chain is None else f" {chain!r}")
@@ -43,7 +44,7 @@ def place_columns(
     if chain is None:
         consensus = _spelt(_consensus(alignment), aligner)
         scores = {letters: aligner.score(consensus, letters) for letters in set(spelt.values())}
-        chain = max(chains, key=lambda name: scores[spelt[name]] * (0.5 if name in taken else 1))
+        chain = max(chains, key=lambda name: scores[spelt[name]] * (bias if name in taken else 1))
 
     row = _nearest_row(alignment, spelt[chain], preferred_row)
     letters, residues = residues_of(alignment, row), _with_breaks(chains[chain])

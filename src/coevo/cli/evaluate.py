@@ -16,7 +16,7 @@ from coevo.cli.views import plot_flag, write_plot
 from coevo.data.structure import ATOMS
 from coevo.evaluate.gold import read_gold
 from coevo.io.columns import as_columns
-from coevo.io.results import require_output
+from coevo.io.results import require_table_output
 from coevo.methods.filters import Screens
 from coevo.methods.registry import methods_for
 from coevo.results.records import is_saved
@@ -196,7 +196,7 @@ def _open(
 ) -> tuple[Any, dict[str, Any]]:
     """The data and the keywords to score it with, or a saved result."""
     if outputs[0] != "-":
-        require_output(outputs[0])
+        require_table_output(outputs[0])
     require_outputs(outputs, [path, *flags.values()])
     if is_saved(path):
         if given := [name for name, value in flags.items() if value]:

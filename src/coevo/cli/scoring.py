@@ -20,10 +20,12 @@ from coevo.cli.terminal import pipe, show
 from coevo.cli.views import Views
 from coevo.data import Alignment, Profiles
 from coevo.errors import InputError
+from coevo.io.files import is_device
 from coevo.io.results import require_output
 from coevo.machine import memory_budget
 from coevo.methods.registry import choose_methods, methods_for
 from coevo.results.network import NEEDS_CHOICE
+from coevo.results.records import beside
 from coevo.results.scores import Scores
 
 PREVIEW_ROWS = 20
@@ -49,7 +51,8 @@ def run_scoring(paths: tuple[str, ...], data_type: type, flags: dict[str, Any]) 
         raise InputError("--output-format is for a folder; a file's format follows its name")
     if output != "-":
         require_output(output)
-    require_outputs([output, *views.paths], [*paths, *flags.values(), *reading.values()])
+    record = None if output == "-" or is_device(output) else str(beside(output))
+    require_outputs([output, record, *views.paths], [*paths, *flags.values(), *reading.values()])
     _check_views(views, flags, data_type)
     is_preview = output == "-" and sys.stdout.isatty() and "top" not in flags
     if is_preview and not views.paths and "structure" not in flags:
@@ -107,9 +110,12 @@ def _keywords(
     choose_methods(data_type, flags.get("method"), flags.get("confirm"), options, "tree" in flags)
     keywords = dict(read_tree_flags(flags, can_build=True))
     if "against" in keywords:
-        as_is = (
-            reading | {"keep_taxa": None, "drop_taxa": None} if data_type is Alignment else reading
-        )
+        # Pairing drops the same taxa, but a table must lose them before its gaps are refused.
+        lists = [name for name in ("keep_taxa", "drop_taxa") if reading[name]]
+        unread = [
+            name for name in lists if data_type is Alignment or is_device(reading[name][:200])
+        ]
+        as_is = reading | dict.fromkeys(unread)
         keywords["against"] = read_input(flags["against"], data_type, as_is, keywords.get("tree"))
     if (address := keywords.pop("scheduler", None)) is None:
         yield keywords

@@ -10,7 +10,7 @@ import click
 
 from coevo.errors import InputError
 from coevo.io.files import writing
-from coevo.io.results import require_output, write_table
+from coevo.io.results import require_table_output, write_table
 from coevo.report.figures import CAPTIONS, drawing
 from coevo.results.network import GROUPINGS
 from coevo.results.scores import Scores
@@ -78,7 +78,7 @@ class Views:
         if (views.figure or views.show) and not views.plot:
             raise InputError("--figure and --show need --plot FILE")
         if views.groups:
-            require_output(views.groups)
+            require_table_output(views.groups)
         if views.script:
             from coevo.report.scripts import require_script
 

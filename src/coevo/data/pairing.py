@@ -17,7 +17,7 @@ PAIRINGS = ("name", "species", "first-of-species")
 _RANGE = re.compile(r"/\d+-\d+$")
 # As UniProt, UniRef and NCBI write it. Codes that start with 9 stand for whole clades.
 _SPECIES_IN_DESCRIPTION = re.compile(
-    r"\b(?:OS|Tax|organism)=(.+?)(?= \w+=|\]|$)|\[([^\[\]=]+)\]\s*$"
+    r"\b(?:OS|Tax)=(.+?)(?= \w+=|$)|\[(?:organism=)?((?:\[\w+\])?[^\[\]=]+)\](?=\s*$| \[\w+=)"
 )
 _SPECIES_IN_NAME = re.compile(r"(?:^|\|)[A-Z0-9]{1,10}_([A-Z][A-Z0-9]{2,4})(?:/\d+-\d+)?$")
 

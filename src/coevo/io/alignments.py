@@ -88,7 +88,7 @@ def parse_alignment(
     else:
         first = text.head.strip().partition("\n")[0][:40]
         raise InputError(f"not FASTA, Stockholm, Clustal, PHYLIP or NEXUS: it starts {first!r}")
-    alignment = Alignment(records.names, records.rows, kind, records.descriptions)
+    alignment = Alignment(records.names, records.rows, kind or records.kind, records.descriptions)
     if records.with_inserts is not None:
         alignment.remember_inserts(records.with_inserts)
     alignment = with_chosen_taxa(alignment, keep_taxa, drop_taxa)

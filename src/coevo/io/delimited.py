@@ -78,6 +78,17 @@ def read_lines(path: Readable) -> list[Line]:
         return filled_lines(text.blocks())
 
 
+def with_corner(lines: list[Line], delimiter: str) -> list[Line]:
+    """The lines with an empty heading above any row names, where R's write.table puts none."""
+    header, *rows = [line.cells(delimiter) for line in lines[:4]] or [[]]
+    if not rows or any(len(cells) != len(header) + 1 for cells in rows):
+        return lines
+    is_counted = [cells[0] for cells in rows] == list(map(str, range(1, len(rows) + 1)))
+    if all(line.text.startswith('"') for line in lines[:4]) or (is_counted and len(rows) > 1):
+        return [Line(lines[0].number, f'""{delimiter}{lines[0].text}'), *lines[1:]]
+    return lines
+
+
 def sample_rows(lines: list[Line]) -> list[Line]:
     """A few lines from the later half, well below any title and header."""
     rows = [line for line in lines if not line.is_comment] or lines

@@ -1,6 +1,7 @@
 """Writing files that appear whole or not at all."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -23,6 +24,9 @@ def holds_matrix(path: FilePath) -> bool:
 
 
 def is_device(path: FilePath) -> bool:
+    """Whether it is a stream. /dev/stdout is one even if the shell has pointed it at a file."""
+    if re.match(r"/dev/(std(out|err)$|fd/)|/proc/[^/]+/fd/", os.fspath(path)):
+        return True
     return Path(path).exists() and not Path(path).is_file()
 
 
@@ -91,7 +95,7 @@ def compressing(path: Path) -> IO[Any]:
     """A binary stream, compressed by the name's suffix."""
     from xopen import xopen
 
-    return xopen(path, "wb", threads=0)
+    return xopen(path, "ab" if is_device(path) else "wb", threads=0)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Collection
 
 from coevo.errors import InputError
-from coevo.io.delimited import Line, choose_delimiter, read_lines
+from coevo.io.delimited import Line, choose_delimiter, read_lines, with_corner
 from coevo.io.text import FilePath, naming
 
 _SPECIES_HEADING = re.compile(r"(?i)(species|genome|organism|taxon|tax|strain)[ _.]?(id|name)?")
@@ -83,7 +83,7 @@ def read_records(path: FilePath, names: Collection[str]) -> list[tuple[str, dict
             lambda cells: len(cells) > 1 and not known.isdisjoint(cells),
         )
         headings: list[str] = []
-        for line in lines:
+        for line in with_corner(lines, delimiter):
             cells = line.cells(delimiter)
             name = next((cell for cell in cells if cell in known), None)
             if name is not None and not line.is_comment:

@@ -1,6 +1,7 @@
 """Lists of taxa."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,7 +10,7 @@ from coevo.arrays import Flags
 from coevo.data import Data
 from coevo.data.taxa import chosen_taxa
 from coevo.errors import InputError
-from coevo.io.delimited import choose_delimiter, read_lines
+from coevo.io.delimited import choose_delimiter, read_lines, with_corner
 from coevo.io.text import FilePath, naming
 
 Names = FilePath | Iterable[str] | None
@@ -47,8 +48,15 @@ def _names(source: Names, taxa: list[str]) -> Iterable[str] | None:
         lines = [line for line in read_lines(source) if not line.is_comment]
         plain = [line.text.strip().removeprefix(">") for line in lines]
         delimiter = choose_delimiter(lines[:2000], lambda cells: sum(map(is_known, cells)))
-        rows = [[cell for cell in line.cells(delimiter) if cell] for line in lines]
-    names = []
-    for whole, cells in zip(plain, rows, strict=True):
-        names += [whole] if is_known(whole) else list(filter(is_known, cells)) or [whole]
-    return names
+        rows = [line.cells(delimiter) for line in with_corner(lines, delimiter)]
+    if len(rows) == 1:
+        return plain if is_known(plain[0]) else rows[0]
+    # One column holds the names; a column without a heading numbers the rows.
+    counts = Counter(k for cells in rows for k, cell in enumerate(cells) if is_known(cell))
+    if rows and not rows[0][0] and len(counts) > 1:
+        del counts[0]
+    column = max(sorted(counts), key=counts.__getitem__, default=0)
+    return [
+        whole if is_known(whole) or column >= len(cells) else cells[column]
+        for whole, cells in zip(plain, rows, strict=True)
+    ]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from coevo.errors import InputError, note
-from coevo.io.delimited import choose_delimiter, read_lines, sample_rows
+from coevo.io.delimited import choose_delimiter, read_lines, sample_rows, with_corner
 from coevo.io.text import FilePath, naming
 
 Pair = tuple[str, str]
@@ -41,8 +41,9 @@ def _read_rows(path: FilePath, labels: Sequence[int | str]) -> list[tuple[Pair, 
         pairs: list[tuple[Pair, str]] = []
         label_column = None
         columns: list[int] = []
-        for line in lines:
-            cells = line.cells(delimiter)
+        for line in with_corner(lines, delimiter):
+            # Our own CSV guards some names with an apostrophe.
+            cells = [x[1:] if x[:1] == "'" and x not in known else x for x in line.cells(delimiter)]
             heading = [cell.lower() for cell in cells]
             if not pairs and "label" in heading:
                 label_column = heading.index("label")

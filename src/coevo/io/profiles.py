@@ -16,7 +16,7 @@ from coevo.io.names import Names, listed_taxa
 from coevo.io.sources import read_with
 from coevo.io.tables import Table, members
 from coevo.io.tables.grid import parse_grid
-from coevo.io.tables.hits import are_hits, parse_hits
+from coevo.io.tables.hits import are_hits, declared_columns, parse_hits
 from coevo.io.tables.layouts import LAYOUTS
 from coevo.io.text import FilePath, Readable, Text
 
@@ -96,6 +96,7 @@ def _table(
     text: Text, format: str | None, kind: str | None, species_map: Any, hit_columns: Any
 ) -> Table:
     first = _rows(filled_lines([text.head]))[:20]
+    hit_columns = declared_columns(text.head) if hit_columns is None else hit_columns
     format = format or ("hits" if hit_columns is not None else _format_of(first))
     if format is not None:
         require_choice("format", format, FORMATS)

@@ -34,8 +34,14 @@ def require_output(path: FilePath) -> None:
     require_writable(path)
 
 
-def write_table(table: Columns, path: FilePath) -> None:
+def require_table_output(path: FilePath) -> None:
+    if format_suffix(path) in (".npy", ".graphml"):
+        raise InputError(f"{path}: this is a table; use .tsv, .csv or .parquet")
     require_output(path)
+
+
+def write_table(table: Columns, path: FilePath) -> None:
+    require_table_output(path)
     with writing(path) as stream:
         write_batches([table], stream, format_suffix(path))
 

@@ -1,5 +1,7 @@
 """Reading trees."""
 
+import re
+
 from coevo.data import Tree
 from coevo.io.newick import parse_newick, parse_nexus_tree
 from coevo.io.nexus import is_nexus
@@ -22,4 +24,8 @@ def read_tree(path: Readable) -> Tree:
 
 
 def _parse(text: Text) -> Tree:
-    return (parse_nexus_tree if is_nexus(text.head) else parse_newick)(text.whole(MOST_TEXT))
+    whole = text.whole(MOST_TEXT)
+    if is_nexus(text.head):
+        return parse_nexus_tree(whole)
+    # PAML and PHYLIP may first give the numbers of tips and trees.
+    return parse_newick(re.sub(r"\A[ \t]*\d+([ \t]+\d+)?[ \t]*(?=\n\s*\()", "", whole))

@@ -95,7 +95,7 @@ class Method(ABC, Generic[D]):
     """Whether the method chooses pairs by itself, in a column ``kept``."""
 
     symmetric: ClassVar[bool] = True
-    """If not, `formula` gives score_ab and score_ba beside a symmetric score."""
+    """If not, `formula` gives score_ab and score_ba and the greater as the score."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)

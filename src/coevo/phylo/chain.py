@@ -14,8 +14,8 @@ class Chain:
         self, rates: Floats, frequencies: Floats, eigen: tuple[Floats, Floats] | None = None
     ) -> None:
         self.rates, self.frequencies = rates, frequencies
-        self.vectors: Floats
-        eigenvalues, self.vectors = np.linalg.eig(rates) if eigen is None else eigen
+        # Our chains have real eigenvalues, though some versions of NumPy type them as complex.
+        eigenvalues, self.vectors = map(np.real, np.linalg.eig(rates)) if eigen is None else eigen
         # The stationary eigenvalue must be exactly 0, or very long branches drift.
         self.eigenvalues = np.where(eigenvalues < eigenvalues.max(), eigenvalues, 0)
         self.inverse = np.linalg.inv(self.vectors)

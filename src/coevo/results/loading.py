@@ -15,7 +15,7 @@ from coevo.engine.matrix import Matrix
 from coevo.engine.pairs import Pairs
 from coevo.engine.ranking import Ranking, require_room_for_table
 from coevo.engine.selection import Filters, Selection
-from coevo.errors import InputError, collecting_notes
+from coevo.errors import InputError, collecting_notes, note
 from coevo.fingerprints import fingerprint
 from coevo.io.files import format_suffix, holds_matrix
 from coevo.io.newick import parse_newick
@@ -65,9 +65,16 @@ def _restored(path: Path, record: dict[str, Any]) -> Scores:
 
     held: Matrix | Ranking
     if holds_matrix(path):
-        is_symmetric = selection.is_square and record["is_symmetric"]
-        held = Matrix(filters, selection.rows, selection.columns, is_symmetric)
-        held.layers["score"] = np.asarray(np.load(path, "r")).reshape(held.shape)
+        held = Matrix(filters, selection.rows, selection.columns, selection.is_square)
+        values = held.layers["score"] = np.asarray(np.load(path, "r")).reshape(held.shape)
+        if not record["is_symmetric"] and selection.is_square:
+            held.layers = {
+                "score": np.fmax(values, values.T),
+                "score_ab": values,
+                "score_ba": values.T,
+            }
+        elif not record["is_symmetric"]:
+            note("this matrix holds only the effect of a on b, so that is the score")
     else:
         regained = captions.of_pairs(selection.rows[:0], selection.rows[:0])
         held = Ranking(pairs := _read_pairs(path, record, set(regained)))

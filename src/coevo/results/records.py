@@ -13,7 +13,7 @@ import numpy as np
 from coevo.data import Tree
 from coevo.errors import InputError
 from coevo.fingerprints import fingerprint
-from coevo.io.files import format_suffix
+from coevo.io.files import followed, format_suffix
 from coevo.io.text import FilePath, naming
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 
 _NAME = "coevo scores"
-_SAMPLED = 2**20
+_CHUNK, _CHUNKS_AT_AN_END = 2**20, 128
 
 
 def record_of(scores: "Scores") -> dict[str, Any]:
@@ -69,7 +69,7 @@ def as_json(record: dict[str, Any]) -> bytes:
 
 
 def beside(path: FilePath) -> Path:
-    return Path(f"{os.fspath(path)}.json")
+    return Path(f"{followed(path)}.json")
 
 
 def is_saved(path: FilePath) -> bool:
@@ -83,11 +83,16 @@ def is_saved(path: FilePath) -> bool:
 
 
 def signature(path: Path) -> list[Any]:
-    """Ties a record to its file: the size, and a digest of both ends."""
+    """Ties a record to its file: the size, and a digest of all of it or, if large, both ends."""
+    size, digest, end = path.stat().st_size, sha256(), _CHUNK * _CHUNKS_AT_AN_END
     with path.open("rb") as stream:
-        size, start = path.stat().st_size, stream.read(_SAMPLED)
-        stream.seek(max(size - _SAMPLED, len(start)))
-        return [size, sha256(start + stream.read()).hexdigest()[:32]]
+        for start in [
+            *range(0, min(size, end), _CHUNK),
+            *range(max(size - end, end), size, _CHUNK),
+        ]:
+            stream.seek(start)
+            digest.update(stream.read(_CHUNK))
+    return [size, digest.hexdigest()[:32]]
 
 
 def read_record(path: FilePath) -> dict[str, Any]:

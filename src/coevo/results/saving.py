@@ -78,7 +78,7 @@ def _write_matrix(scores: "Scores", stream: IO[bytes]) -> bool:
     for _, layers in kept.strips():
         shown = shown_layer(layers)
         stream.write(np.ascontiguousarray(layers[shown], np.float64).data)
-    return shown == "score" and kept.symmetric == scores.selection.is_square
+    return shown == "score"
 
 
 def _write_table(

@@ -11,3 +11,5 @@ class Records(NamedTuple):
     descriptions: list[str] | None = None
     with_inserts: Rows | None = None
     """The rows as A3M spells them, if `rows` leaves insertions out."""
+
+    kind: str | None = None

@@ -13,7 +13,7 @@ from coevo.io.sequences import Records
 MOST_SEQUENCES = 20 * 10**6
 
 # HH-suite writes these as records among the sequences.
-_ANNOTATIONS = {"ss_pred", "ss_conf", "ss_dssp", "sa_dssp"}
+_ANNOTATIONS = {"ss_pred", "ss_conf", "ss_dssp", "sa_dssp", "Consensus"}
 
 
 def parse_fasta(blocks: Iterable[str], has_inserts: bool | None = None) -> Records:

@@ -27,7 +27,9 @@ def parse_nexus(text: str) -> Records:
             matrices.append(rest)
     if len(matrices) != 1:
         raise InputError("more than one alignment" if matrices else "no matrix in this NEXUS file")
-    if unread := {"transpose", "nolabels", "tokens", "equate"} & set(settings):
+    if unread := {"transpose", "nolabels", "tokens", "equate"} & {
+        k for k, x in settings.items() if x.lower() != "no"
+    }:
         raise InputError(f"the NEXUS format {unread.pop()!r} is not read; save it as FASTA")
     if not re.fullmatch("[0-9]{1,12}", settings.get("nchar", "")):
         raise InputError("the NEXUS dimensions do not give nchar")
@@ -47,7 +49,7 @@ def parse_nexus(text: str) -> Records:
     for key, usual in [("gap", "-"), ("missing", "?")]:
         if len(own := settings.get(key, "")) == 1 and own not in "-?NnXx":
             rows = [row.replace(own, usual) for row in rows]
-    return Records(names, Rows.of(rows))
+    return Records(names, Rows.of(rows), kind="protein" if is_protein else None)
 
 
 def _rows(

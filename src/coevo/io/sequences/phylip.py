@@ -10,7 +10,7 @@ from coevo.data.rows import Rows
 from coevo.errors import InputError
 from coevo.io.sequences import Records
 
-HEADER = re.compile(r"\s*(\d{1,12})[ \t]+(\d{1,12})(?:[ \t]+[A-Za-z])*[ \t]*$")
+HEADER = re.compile(r"\s*(\d{1,12})[ \t]+(\d{1,12})(?:[ \t]+[A-Za-z]{1,4})*[ \t]*$")
 
 Reading = list[tuple[str, str]]
 Split = Callable[[str], tuple[str, str]]

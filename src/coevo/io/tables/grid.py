@@ -9,20 +9,27 @@ import numpy as np
 from coevo._core.text import count_byte
 from coevo.arrays import Floats
 from coevo.errors import InputError, note, some
-from coevo.io.delimited import Line, choose_delimiter, sample_rows
+from coevo.io.delimited import Line, choose_delimiter, sample_rows, with_corner
 from coevo.io.tables import Table, require_room_for_cells
-from coevo.io.tables.layouts import Layout, count_genes, plain_layout, program_layout
+from coevo.io.tables.layouts import (
+    Layout,
+    count_genes,
+    names_families,
+    plain_layout,
+    program_layout,
+)
 from coevo.io.tables.numbers import MISSING, is_number, parse_numbers
 
 # First cells that mark a header, even above or beside names that are all numbers.
 _CORNERS = {"", "family", "gene", "protein", "orthogroup", "id", "name", "family id"}
-_TOTALS = {"total", "totals", "sum", "grand total"}
+_TOTALS = {"total", "totals", "sum", "all", "grand total"}
 _MOST_TITLES = 50
 
 
 def parse_grid(lines: list[Line], format: str | None) -> Table:
     if len(lines) < 2:
         raise InputError("no table: expected a header of species, then a row for each family")
+    lines = _without_row_numbers(lines)
     start, delimiter, margin, header, layout = _program_header(lines, format) or _plain_header(
         lines
     )
@@ -55,6 +62,23 @@ def parse_grid(lines: list[Line], format: str | None) -> Table:
 
 Header = tuple[int, str, int, list[str], Layout]
 """Its place among the lines, the delimiter, the empty columns before it, its cells, the layout."""
+
+
+def _without_row_numbers(lines: list[Line]) -> list[Line]:
+    """R and pandas number the rows in a column without a heading, before the families' own."""
+    delimiter = max(
+        "\t,; ", key=lambda mark: (mark != " " and mark in lines[0].text, lines[0].text.count(mark))
+    )
+    cornered = with_corner(lines, delimiter)
+    header, rows = (
+        cornered[0].cells(delimiter),
+        [x.cells(delimiter) for x in sample_rows(lines[1:])],
+    )
+    if header[0] or len(header) < 3 or not all(x[0].isdecimal() and len(x) > 2 for x in rows):
+        return lines
+    if not names_families(header[1], [cells[1] for cells in rows]):
+        return lines
+    return [Line(line.number, line.text.partition(delimiter)[2]) for line in cornered]
 
 
 def _program_header(lines: list[Line], format: str | None) -> Header | None:

@@ -25,6 +25,11 @@ _SYNONYMS = {
     "target": "sseqid",
     "bits": "bitscore",
 }
+_FIELDS = {"evalue": "evalue", "bit score": "bitscore"} | {
+    f"{side} {form}": f"{side[0]}seqid"
+    for side in ("query", "subject")
+    for form in ("id", "acc.", "acc.ver")
+}
 _BATCH = 2**23
 
 
@@ -44,6 +49,13 @@ def _is_usual(cells: list[str]) -> bool:
         and "," not in "".join(cells[2:12])
         and float(cells[2] if cells[2][0].isdigit() else "nan") <= 100
     )
+
+
+def declared_columns(head: str) -> list[str] | None:
+    """Those that BLAST lists in a comment, under -outfmt 7."""
+    if not (found := re.search(r"(?m)^# Fields: (.*)", head)):
+        return None
+    return [_FIELDS.get(field.strip(), "other") for field in found[1].split(",")]
 
 
 def are_hits(lines: list[Line]) -> bool:

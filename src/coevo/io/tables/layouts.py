@@ -12,12 +12,13 @@ LAYOUTS = ("table", "orthofinder", "roary", "panaroo", "cafe", "count")
 _ROARY_COLUMNS = {
     *"nonuniquegenename annotation noisolates nosequences avgsequencesperisolate qc".split(),
     *"genomefragment orderwithinfragment accessoryfragment accessoryorderwithfragment".split(),
-    *"mingroupsizenuc maxgroupsizenuc avggroupsizenuc".split(),
+    *"mingroupsizenuc maxgroupsizenuc avggroupsizenuc inference".split(),
 }
 _DESCRIBING = {
     *"desc description annotation function product symbol name genename cat category".split(),
     *"definition note notes remark remarks comment comments".split(),
 }
+_NAMING = {*"family familyid id gene geneid protein orthogroup hog desc familydesc name".split()}
 
 
 class Layout(NamedTuple):
@@ -46,14 +47,18 @@ def _program_layout(header: list[str], rows: list[list[str]], format: str | None
     keys, end = list(map(_key, header[:20])), len(header)
     if keys[1] == "nonuniquegenename" or format in ("roary", "panaroo"):
         first = 1 + max((k for k, key in enumerate(keys) if key in _ROARY_COLUMNS), default=0)
-        return Layout(0, first, end, "\t;" if first > 1 else "")
+        is_counted = all(is_number(cell) for row in rows for cell in row[first:end])
+        return Layout(0, first, end, "" if is_counted else "\t;")
     if keys[:3] == ["hog", "og", "genetreeparentclade"]:
         return Layout(0, 3, end, ",")
     is_cafe = keys[0] in ("desc", "description", "familydesc")
     if format == "cafe" or (is_cafe and keys[1] in ("familyid", "id", "family")):
         return Layout(1, 2, end)
     cells = [cell for row in rows for cell in row[1:end] if not is_missing(cell)]
-    if cells and all(_is_text(cell) for cell in cells):
+    # Some species' genes may have numbers for names, and counts may have a column of text.
+    texts = sum(map(_is_text, cells))
+    is_listed = 2 * texts > len(cells) or any(re.fullmatch(r"\d+(, \d+)+", x) for x in cells)
+    if is_listed or (texts and format == "orthofinder"):
         if keys[0] == "geneid" and all(key.startswith("ncbi") for key in keys[1:]):
             return Layout(0, 1, end, "#")
         # Its older releases leave the first cell empty.
@@ -86,10 +91,17 @@ def plain_layout(header: list[str], rows: list[list[str]]) -> Layout:
     return Layout(0, first, end, "", (*header[1:first], *header[end:]))
 
 
+def names_families(heading: str, cells: list[str]) -> bool:
+    """Whether a column that follows one of whole numbers is the real first column."""
+    if _key(heading) in _NAMING:
+        return True
+    return _key(heading) not in _DESCRIBING and all(map(_is_text, cells))
+
+
 def count_genes(cell: str, separators: str) -> int:
     if separators == "#":  # PhyloProfile's one ortholog, followed by its scores
         return not is_missing(cell.partition("#")[0])
-    if is_missing(cell):
+    if is_missing(cell) or cell == "0":
         return 0
     for separator in separators[1:]:
         cell = cell.replace(separator, separators[0])
