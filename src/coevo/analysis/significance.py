@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ import numpy as np
 from coevo.analysis.calibration import Calibration, p_values, q_values
 from coevo.analysis.cells import ByChanges, ByNorm, Cells
 from coevo.arrays import Flags, Floats, Indices, to_host
+from coevo.data import Alignment, Data
 from coevo.engine.matrix import Matrix
 from coevo.engine.pairs import Pairs
 from coevo.engine.run import Plan, Resources, run
@@ -23,12 +26,14 @@ from coevo.methods import Job, Method
 from coevo.phylo.nulls import NULLS, ModelNull, Null, fit_null
 from coevo.phylo.parsimony import LEAST_CHANGES, count_changes
 from coevo.results.scores import Scores
+from coevo.workers import Workers
 
 MEANING = "p and q test independence on this tree, not contact or shared function"
 
 _NULL_NANOSECONDS = 4e10  # what a slow method may spend on its null by default
 _WORTH_SENDING_NANOSECONDS = 1e4  # a faster method's null is not sent to an executor
 _BULK_CHARACTERS = 700
+_ROUNDS_AT_ONCE = 64
 
 
 class _Judge(NamedTuple):
@@ -120,12 +125,15 @@ class Significance:
         self, rng: np.random.Generator, sources: Indices
     ) -> tuple[Matrix, Kernel, Job[Any]]:
         """The scores of a new character for each source."""
+        return self._scored(self.null.imitate(rng, sources), self._resources)
+
+    def _scored(self, data: Data, resources: Resources) -> tuple[Matrix, Kernel, Job[Any]]:
         job = replace(
-            self.job, data=self.null.imitate(rng, sources), filters=None, observed=self.job
+            self.job, data=data, workers=resources.workers, filters=None, observed=self.job
         )
         kernel = self.method.prepare(job, self.fit)
         plan = Plan(kernel, self.method.formula, Selection(kernel.size), self.apc)
-        matrix = run(plan, self._resources)[0]
+        matrix = run(plan, resources)[0]
         assert isinstance(matrix, Matrix)
         return matrix, kernel, job
 
@@ -201,6 +209,20 @@ class Significance:
             return kernel.traits["norm"]
         return count_changes(self.method.characters(job.data), job.layout)
 
+    def _rounds(
+        self, rng: np.random.Generator, draws: Iterator[Indices]
+    ) -> Iterator[tuple[Indices, tuple[Matrix, Kernel, Job[Any]]]]:
+        """CoMap's are too small to split, so many are simulated together, and each has a thread."""
+        if not self.is_comap:
+            yield from ((sources, self.simulate(rng, sources)) for sources in draws)
+        while group := list(islice(draws, _ROUNDS_AT_ONCE)):
+            pool, scored = self.null.imitate(rng, np.concatenate(group)), list[Any]()
+            assert isinstance(pool, Alignment)
+            parts = list(map(pool.with_columns, np.split(pool.columns, len(group))))
+            work = partial(self._scored, resources=Resources(Workers(1, False)))
+            self.job.workers.run(work, parts, "simulating", scored.append)
+            yield from zip(group, scored, strict=True)
+
     def _null_scores(self) -> list[Floats]:
         rng, kept = np.random.default_rng(self.job.seed), np.flatnonzero(self.job.kept)
         if not (self.apc or self.method.couples_all):  # others would seldom give a testable pair
@@ -216,9 +238,11 @@ class Significance:
             math.ceil(self.n_pairs / (size * (size - 1) / 2)),
             10 if self.method.couples_all else 10**6,
         )
-        for _ in range(rounds):
-            sources = kept if self.method.couples_all else np.resize(rng.permutation(kept), size)
-            matrix, kernel, job = self.simulate(rng, sources)
+        draws = (
+            kept if self.method.couples_all else np.resize(rng.permutation(kept), size)
+            for _ in range(rounds)
+        )
+        for sources, (matrix, kernel, job) in self._rounds(rng, draws):
             classes = self.classes_of(kernel, job)
             members = [np.flatnonzero(classes == k) for k in range(len(self.cell_of))]
             for i, rows in enumerate(members):

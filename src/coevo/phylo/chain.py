@@ -14,6 +14,7 @@ class Chain:
         self, rates: Floats, frequencies: Floats, eigen: tuple[Floats, Floats] | None = None
     ) -> None:
         self.rates, self.frequencies = rates, frequencies
+        self.vectors: Floats
         # Our chains have real eigenvalues, though some versions of NumPy type them as complex.
         eigenvalues, self.vectors = map(np.real, np.linalg.eig(rates)) if eigen is None else eigen
         # The stationary eigenvalue must be exactly 0, or very long branches drift.
