@@ -11,6 +11,7 @@ import struct
 import time
 import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO, Any, Protocol
 
 from coevo.errors import note
@@ -44,7 +45,9 @@ class Journal:
         self.before_saving: Callable[[], object] | None = None
         """Makes durable whatever the records only point to."""
         self._interval = float(os.environ.get("COEVO_CHECKPOINT_SECONDS") or 3)
-        self._due = time.monotonic() + self._interval
+        self._started = time.monotonic()
+        self._due = self._started + self._interval
+        self._syncing: tuple[Future[object], int] | None = None
         self._pending: list[bytes | Callable[[], Any]] = []
         self._pending_size = 0
         self._is_long, self._has_resumed = self._reading is not None, False
@@ -68,24 +71,40 @@ class Journal:
             self._pending.append(outcome)
         else:
             self._add(("task", outcome))
-        if (started := time.monotonic()) >= self._due or self._pending_size > _MOST_PENDING:
-            self._is_long = True
-            self.save()
-            pause = _PAUSES_PER_SAVE * (time.monotonic() - started)
-            self._due = time.monotonic() + (max(self._interval, pause) if self._interval else 0)
+        if self._syncing:
+            if self._syncing[0].done():
+                self._finish_syncing()
+        elif time.monotonic() >= self._due or self._pending_size > _MOST_PENDING:
+            self._is_long, self._started = True, time.monotonic()
+            if self.before_saving:  # scoring goes on while the disk catches up
+                pool = ThreadPoolExecutor(1)
+                self._syncing = pool.submit(self.before_saving), len(self._pending)
+                pool.shutdown(wait=False)
+            else:
+                self._write(len(self._pending))
 
     def save(self) -> None:
         """Write what is pending, unless the run is still short."""
-        if not (self._pending and self._is_long):
-            return
-        pending, self._pending, self._pending_size = self._pending, [], 0
+        if self._syncing:
+            self._finish_syncing()
+        if self._pending and self._is_long:
+            self._started = time.monotonic()
+            self._write(len(self._pending), self.before_saving)
+
+    def _finish_syncing(self) -> None:
+        assert self._syncing
+        (sync, count), self._syncing = self._syncing, None
+        self._write(count, sync.result)
+
+    def _write(self, count: int, first: Callable[[], object] | None = None) -> None:
+        ready, self._pending, self._pending_size = self._pending[:count], self._pending[count:], 0
         self._is_long = False  # if this fails, no later record may follow the gap
-        if self.before_saving:
-            self.before_saving()
-        self.store.append(
-            [_framed(("task", each())) if callable(each) else each for each in pending]
-        )
-        self._is_long = True
+        if first:
+            first()
+        self.store.append([_framed(("task", x())) if callable(x) else x for x in ready])
+        self._is_long, now = True, time.monotonic()
+        pause = max(self._interval, _PAUSES_PER_SAVE * (now - self._started))
+        self._due = now + (pause if self._interval else 0)
 
     def _add(self, record: Any) -> None:
         self._pending.append(framed := _framed(record))  # at once, since its arrays may change

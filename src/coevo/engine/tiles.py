@@ -23,7 +23,7 @@ Each is symmetric, except that names ending in _ab and _ba swap when the charact
 
 # Short enough for Ctrl-C to act within a second on a CPU ten times slower than the estimate.
 _TILE_NANOSECONDS = 5e7
-_COPY_NANOSECONDS = 50  # identical characters are merged only where that saves more per pair
+_COPY_NANOSECONDS = 20  # identical characters are merged only where that saves more per pair
 _LONGEST_COPY = 512
 _CALL_NANOSECONDS = 6e4  # what Python adds to each tile
 
