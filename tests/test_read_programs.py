@@ -101,6 +101,18 @@ def test_forms_of_hits(file, content):
     np.testing.assert_array_equal(evalues, [[1e-20, np.nan], [np.nan, 0]])
 
 
+@pytest.mark.parametrize("bits", ["1.234", "1.000", "12.345"])
+def test_bit_scores_that_may_be_thousands_are_refused(file, bits):
+    with pytest.raises(InputError, match=f"line 4: .* '{bits}' may mark decimals or thousands"):
+        read_profiles(file(HITS + hit("y", "A|1", 0, bits)))
+
+
+@pytest.mark.parametrize("bits", [("9.5", "20"), ("12.345", "123.456"), ("1.234e+04", "8")])
+def test_bit_scores_with_plain_decimals_are_kept(file, bits):
+    hits = hit("x", "A|1", "1.234", bits[0]) + hit("x", "B|2", 0, bits[1])
+    assert read_profiles(file(hits)).values.tolist() == [list(map(float, bits))]
+
+
 def test_a_genome_without_hits_is_kept(file):
     species = file("genome,protein\nA,A|1\nA,A|3\nB,B|2\nC,c\n", "map.csv")
     profiles = read_profiles(file(HITS), "presence", species_map=species)

@@ -97,6 +97,8 @@ def parse_hits(
     parts = []
     for start, text in _batches(blocks):
         queries, subjects, values = _parse(text, start, first, len(names), places)
+        if kind not in ("evalues", "presence"):
+            _refuse_thousands(values, text, start, first.delimiter, places[2])
         rows = [families.setdefault(query, len(families)) for query in queries[1]]
         for protein in subjects[1]:
             if protein not in proteins:
@@ -193,6 +195,21 @@ def _parse(
         if not re.fullmatch(r"[0-9]*\.?[0-9]+\.?([eE][-+]?[0-9]+)?", cells[places[2]]):
             raise line.refusal(f"{cells[places[2]][:40]!r} is not a bit score or an E-value")
     raise InputError(f"the hits from line {start} on have stray quotes or blanks")
+
+
+def _refuse_thousands(scores: Floats, text: str, start: int, delimiter: str, place: int) -> None:
+    """A spreadsheet may write 1234 bits as 1.234, where the aligners write one decimal at most."""
+    odd = scores[(scores < 10) | (scores != scores.round(1))]
+    if not len(odd) or odd.max() >= 100:  # no hit has 100,000 bits, so those are decimals
+        return
+    for found in re.finditer(r"\b[1-9][0-9]?\.[0-9]{3}\b", text):
+        begin, end = text.rfind("\n", 0, found.start()) + 1, text.find("\n", found.end())
+        own = text[begin : end if end >= 0 else None]
+        if Line(0, own).cells(delimiter)[place : place + 1] == [found[0]]:
+            raise Line(start + text.count("\n", 0, begin), own).refusal(
+                f"the point in the bit score {found[0]!r} may mark decimals or thousands; "
+                "save the hits with no thousands separators and one decimal at most"
+            )
 
 
 def _codes(column: Any) -> tuple[Indices, list[str]]:
