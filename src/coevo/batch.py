@@ -101,10 +101,7 @@ class Batch:
         for each in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
             path, tree = each if isinstance(each, tuple | list) else (each, None)
             item = Item(os.fspath(path), os.fspath(tree) if tree else None)
-            # From the folder, so that a project can be moved as a whole.
-            item.identity = fingerprint(
-                os.path.relpath(Path(path).resolve(), self.folder.resolve())
-            )
+            item.identity = fingerprint(self._relative(path))
             if (key := (item.identity, item.tree)) not in seen:
                 seen.add(key)
                 self.items.append(item)
@@ -145,6 +142,10 @@ class Batch:
             write_table(summary(self.items), self.folder / SUMMARY)
         return self.items
 
+    def _relative(self, path: FilePath) -> str:
+        """From the folder, so that a project can be moved as a whole."""
+        return os.path.relpath(Path(path).resolve(), self.folder.resolve())
+
     def _name_outputs(self) -> None:
         """The input's own name, unless another input or file has it; then one with a digest."""
         taken = {SUMMARY}
@@ -152,7 +153,7 @@ class Batch:
             name = Path(item.path).name
             stem = Path(Path(name).stem if name.endswith(COMPRESSIONS) else name).stem or "input"
             plain = self.folder / f"{stem}{self.suffix}"
-            tree = item.tree and os.path.relpath(Path(item.tree).resolve(), self.folder.resolve())
+            tree = item.tree and self._relative(item.tree)
             marked = self.folder / f"{stem}-{fingerprint(item.identity, tree)[:10]}{self.suffix}"
             is_free = plain.name.casefold() not in taken and not marked.exists()
             is_free = is_free and (not plain.exists() or _stamp(plain)[0] == item.identity)

@@ -8,6 +8,7 @@ from coevo.data import Alignment, Data, Tree
 from coevo.data.convert import as_data, as_tree
 from coevo.data.matching import Root, facing, match
 from coevo.data.pairing import paired
+from coevo.data.source import Source
 from coevo.errors import InputError
 from coevo.io.labels import read_species_map
 from coevo.io.names import Names, with_chosen_taxa
@@ -31,13 +32,16 @@ class Inputs:
         return len(self.parts[0].labels) if len(self.parts) > 1 else None
 
     @property
+    def _sources(self) -> list[Source]:
+        return [x.source for x in [*self.given, self.given_tree] if x and x.source]
+
+    @property
     def paths(self) -> list[str]:
-        return [x.source.path for x in [*self.given, self.given_tree] if x and x.source]
+        return [source.path for source in self._sources]
 
     @property
     def notes(self) -> list[str]:
-        sources = [x.source for x in [*self.given, self.given_tree] if x and x.source]
-        return [text for source in sources for text in source.notes]
+        return [text for source in self._sources for text in source.notes]
 
     def described(self, scored: Data) -> dict[str, Any]:
         """For the result's info. `scored` is what the filters left."""
